@@ -1,0 +1,1 @@
+"""Learned metrics, LAND densities and LL-LVM embeddings: arrays in, typed results out."""
