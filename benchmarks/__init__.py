@@ -1,0 +1,1 @@
+"""Speed and accuracy figures. Run `python -m benchmarks`."""
