@@ -1,0 +1,1 @@
+"""Reading tables, preparing them, and the example data sets."""

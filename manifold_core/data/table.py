@@ -1,0 +1,168 @@
+"""A data set as it was read: every row and column, and which columns are coordinates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from manifold_core.arrays import Booleans
+
+Role: TypeAlias = Literal["feature", "label", "id", "other"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """What a column is taken for, and a phrase that says why.
+
+    A ``feature`` is a coordinate, a ``label`` is a class and an ``id`` names its row. ``numeric``
+    says whether the column holds numbers, and so whether it can be chosen as a feature.
+    """
+
+    name: str
+    role: Role
+    reason: str = ""
+    numeric: bool = True
+
+
+@dataclass(frozen=True)
+class Part:
+    """One sheet of a workbook, or one array of an archive."""
+
+    name: str
+    rows: int
+    columns: int
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The value that each option of `read_table` took; None where the format has no such option."""
+
+    format: str = ""
+    part: str | None = None
+    transpose: bool | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    parts: tuple[Part, ...] = ()
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What is known of a data set beyond its cells. Uploads leave these empty."""
+
+    title: str = ""
+    description: str = ""
+    credit: str = ""
+    image_shape: tuple[int, int] | None = None
+    true_coordinates: tuple[str, ...] = ()
+    preparation: dict[str, str | int | float | bool | None] = field(default_factory=dict)
+    n_components: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows and columns, with a role for each column.
+
+    `frame` holds everything that was read, under unique text names and indexed from 0. `features`
+    and `metadata` hold the rows in which every feature is finite, under that same index, so a gap
+    in an unused column drops no row. `remarks` are the reader's share of `notes`.
+    """
+
+    frame: pd.DataFrame = field(repr=False)
+    columns: tuple[Column, ...] = field(repr=False)
+    name: str = ""
+    reading: Reading = Reading()
+    remarks: tuple[str, ...] = ()
+    facts: Facts = field(default_factory=Facts)
+
+    def names(self, role: Role) -> list[str]:
+        """The names of the columns that have this role, in the file's order."""
+        return [column.name for column in self.columns if column.role == role]
+
+    @cached_property
+    def complete(self) -> Booleans:
+        """For each row of `frame`, whether all its features are finite."""
+        complete = np.ones(len(self.frame), dtype=bool)
+        for name in self.names("feature"):
+            complete &= np.isfinite(self.frame[name].to_numpy())
+        return complete
+
+    @cached_property
+    def features(self) -> pd.DataFrame:
+        """The coordinates of the complete rows, as float64."""
+        return self._complete_rows(self.names("feature")).astype(np.float64)
+
+    @cached_property
+    def metadata(self) -> pd.DataFrame:
+        """The other columns of the complete rows."""
+        return self._complete_rows([c.name for c in self.columns if c.role != "feature"])
+
+    @cached_property
+    def row_ids(self) -> pd.Series:
+        """The user's id of each complete row, or else its number in the table, from 1."""
+        ids = self.names("id")
+        if ids:
+            return self.metadata[max(ids, key=lambda name: self.frame[name].nunique())]
+        return pd.Series(self.features.index + 1, index=self.features.index, name="row")
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """Sentences that say what was guessed and what was left out."""
+        return [*self.remarks, *self._notes_on_columns(), *self._notes_on_rows()]
+
+    def with_features(self, names: Sequence[str]) -> "Table":
+        """The same table with exactly these columns as coordinates; no cell is copied."""
+        known = {column.name: column for column in self.columns}
+        for name in names:
+            if name not in known:
+                raise ValueError(f"There is no column named “{name}”.")
+            if not known[name].numeric:
+                raise ValueError(f"“{name}” cannot be a coordinate: {known[name].reason}.")
+        chosen = set(names)
+
+        def recast(column: Column) -> Column:
+            if (column.name in chosen) == (column.role == "feature"):
+                return column
+            if column.name in chosen:
+                return replace(column, role="feature", reason="chosen")
+            return replace(column, role="other", reason="not chosen")
+
+        return replace(self, columns=tuple(map(recast, self.columns)))
+
+    def _complete_rows(self, names: list[str]) -> pd.DataFrame:
+        return self.frame[names] if self.complete.all() else self.frame.loc[self.complete, names]
+
+    def _notes_on_columns(self) -> list[str]:
+        by_reason: dict[str, list[str]] = {}
+        for column in self.columns:
+            if column.role != "feature" and column.reason:
+                by_reason.setdefault(column.reason, []).append(f"“{column.name}”")
+        return [f"Not a coordinate: {listed(names)} ({why})." for why, names in by_reason.items()]
+
+    def _notes_on_rows(self) -> list[str]:
+        if self.complete.all():
+            return []
+        gaps = self.frame.loc[~self.complete, self.names("feature")]
+        causes = [
+            f"{kind} in {listed([f'“{name}”' for name in gaps.columns[found.any()]])}"
+            for kind, found in [("a missing value", gaps.isna()), ("an infinity", np.isinf(gaps))]
+            if found.any(axis=None)
+        ]
+        rows = listed([str(index + 1) for index in gaps.index[:5]], total=len(gaps))
+        return [
+            f"Left out {len(gaps):,} of {len(self.frame):,} rows for {' or '.join(causes)}: "
+            f"data row{'s' * (len(gaps) > 1)} {rows}."
+        ]
+
+
+def listed(words: Sequence[str], total: int | None = None, most: int = 5) -> str:
+    """The first few words as a phrase: "a, b and c", or "a, b, c, d, e and 7 more"."""
+    shown = list(words[:most])
+    hidden = (len(words) if total is None else total) - len(shown)
+    if hidden:
+        shown.append(f"{hidden:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
