@@ -1,0 +1,188 @@
+/* Fit a figure to its paper: draw it out of sight, measure it, and correct what does not fit. */
+(function (figureExport) {
+  "use strict";
+
+  const LINE_PIXELS = 17;
+  const SMALLEST_PLOT = 40;
+  const PASSES = 3;
+
+  const axesOf = (layout, letter) =>
+    figureExport.named(layout, `${letter}axis`).map((name) => layout[name]);
+  const lineCount = (text) => (text ? text.split("<br>").length : 0);
+  const span = (axis) => axis._inputDomain[1] - axis._inputDomain[0];
+  const onPaper = (reference) => (reference ?? "paper") === "paper";
+
+  function colourBars(figure) {
+    const bars = [];
+    figureExport.walk({ ...figure, layout: { ...figure.layout, template: null } }, (key, part) => {
+      if (key === "colorbar") bars.push(part);
+    });
+    return bars;
+  }
+
+  /** Pixels that an axis takes beside its panel, for tick labels and its title. */
+  function depthOf(axis, stage) {
+    if (!axis.visible) return 0;
+    const labels = [...stage.querySelectorAll(`.${axis._id}tick text`)];
+    const side = axis._id.startsWith("y") ? "width" : "height";
+    const ticks = Math.max(0, ...labels.map((label) => label.getBoundingClientRect()[side]));
+    const title = stage.layout[axis._name]?.title?.text;
+    return ticks + 8 + (title ? 6 + LINE_PIXELS * lineCount(title) : 0);
+  }
+
+  /** Gaps between panels are fractions of the plot, so on small paper their labels collide. */
+  function spacePanels(figure, stage, letter) {
+    const full = stage._fullLayout;
+    const domainOf = (axis) => figure.layout[axis._name]?.domain ?? [0, 1];
+    const panels = [];
+    for (const axis of axesOf(full, letter).sort((a, b) => domainOf(a)[0] - domainOf(b)[0])) {
+      const [start, end] = domainOf(axis);
+      const crossing = full[axis.anchor.replace(/^[xy]/, "$&axis")];
+      const depth = crossing ? depthOf(crossing, stage) : 0;
+      const last = panels.at(-1);
+      if (last && start < last.end) {
+        Object.assign(last, { end: Math.max(end, last.end), depth: Math.max(depth, last.depth) });
+      } else {
+        panels.push({ start, end, depth });
+      }
+    }
+    if (panels.length < 2) return;
+
+    const notes = figure.layout.annotations.filter((note) => onPaper(note[`${letter}ref`]));
+    const bars = colourBars(figure).filter((bar) => letter in bar);
+    const pixels = letter === "x" ? full._size.w : full._size.h;
+    const gaps = panels.slice(1).map((panel, index) => {
+      const between = (item) =>
+        item[letter] >= panels[index].end - 1e-9 && item[letter] < panel.start;
+      const titleLines = Math.max(0, ...notes.filter(between).map((note) => lineCount(note.text)));
+      const inside = letter === "x" ? 70 * bars.some(between) : LINE_PIXELS * titleLines;
+      return (12 + panel.depth + inside) / pixels;
+    });
+    const sum = (values) => values.reduce((total, value) => total + value, 0);
+    const room = panels.at(-1).end - panels[0].start - sum(gaps);
+    if (room <= 0) throw tooSmall();
+    const stretch = room / sum(panels.map(({ start, end }) => end - start));
+    const before = panels.flatMap(({ start, end }) => [start, end]);
+    const after = [before[0]];
+    before.slice(1).forEach((edge, index) => {
+      const step = index % 2 ? gaps[(index - 1) / 2] : (edge - before[index]) * stretch;
+      after.push(Math.min(1, after[index] + step));
+    });
+    const moved = (value) => {
+      const next = before.findIndex((edge) => edge >= value);
+      if (next <= 0) return value;
+      const share = (value - before[next - 1]) / (before[next] - before[next - 1]);
+      return after[next - 1] + share * (after[next] - after[next - 1]);
+    };
+    for (const axis of axesOf(figure.layout, letter)) axis.domain &&= axis.domain.map(moved);
+    for (const item of [...notes, ...bars]) item[letter] &&= moved(item[letter]);
+  }
+
+  /** Break titles to the length of the panels that they belong to. */
+  function wrapTitles(figure, stage, texts) {
+    const full = stage._fullLayout;
+    const wrap = (owner, pixels) => {
+      if (!owner?.text) return;
+      if (!texts.has(owner)) texts.set(owner, owner.text);
+      owner.text = figureExport.wrapped(texts.get(owner), Math.max(pixels, 70));
+    };
+    for (const axis of [...axesOf(full, "x"), ...axesOf(full, "y")]) {
+      wrap(figure.layout[axis._name]?.title, axis._length + 20);
+    }
+    const panelWidth = Math.min(1, ...axesOf(full, "x").map(span)) * full._size.w;
+    for (const note of figure.layout.annotations) {
+      if (onPaper(note.xref) || note.xref.endsWith("domain")) wrap(note, panelWidth + 10);
+    }
+    for (const bar of colourBars(figure)) {
+      if (bar.orientation !== "h") wrap(bar.title, full._size.h);
+    }
+  }
+
+  /** Annotations and the last tick labels claim no margin of their own. */
+  function widenMargins(figure, stage) {
+    const paper = stage.querySelector(".main-svg").getBoundingClientRect();
+    const boxes = [...stage.querySelectorAll(".infolayer text, .xaxislayer-above text")]
+      .map((text) => text.getBoundingClientRect())
+      .filter((box) => box.width > 0);
+    const overhangs = {
+      l: (box) => paper.left - box.left,
+      r: (box) => box.right - paper.right,
+      t: (box) => paper.top - box.top,
+    };
+    for (const [side, overhang] of Object.entries(overhangs)) {
+      const pixels = Math.max(...boxes.map(overhang)) + 1;
+      if (pixels > 0) figure.layout.margin[side] = stage._fullLayout._size[side] + pixels + 2;
+    }
+  }
+
+  /** Height over width of the plot area in which panels of equal scales leave nothing empty. */
+  function shapeOfEqualScales(full) {
+    const shapes = axesOf(full, "y").flatMap((y) => {
+      const x = full[y.anchor.replace("x", "xaxis")];
+      if (!x || !(x.scaleanchor || y.scaleanchor)) return [];
+      return [y._length / span(y) / (x._length / span(x))];
+    });
+    return shapes.length ? Math.max(...shapes) : null;
+  }
+
+  /** Give the margins what equal scales leave empty, so that the colour bar stays by the plot. */
+  function closeUp(figure, full) {
+    const { _size: size } = full;
+    for (const [letter, pixels, sides] of [["x", size.w, "lr"], ["y", size.h, "tb"]]) {
+      const used = axesOf(full, letter).map((axis) => axis._length / span(axis));
+      const spare = used.length === 1 ? pixels - used[0] : 0;
+      if (spare > 2) for (const side of sides) figure.layout.margin[side] = size[side] + spare / 2;
+    }
+  }
+
+  const tooSmall = () =>
+    new Error("The labels leave no room for the plot. Choose a larger size or smaller type.");
+
+  /**
+   * Set the figure's size, margins and panels, in pixels. With no height, the plot keeps its
+   * shape up to `tallest`, and the figure grows to hold what goes around it.
+   */
+  async function fit(figure, { width, height, tallest, screenShape }) {
+    const { layout } = figure;
+    const stage = document.body.appendChild(document.createElement("div"));
+    stage.className = "export-stage";
+    const draw = async () => {
+      const { data, layout } = figureExport.copy(figure);
+      await Plotly.newPlot(stage, data, layout, { staticPlot: true });
+      return stage._fullLayout;
+    };
+    try {
+      // A generous start shows how much room a long legend really needs.
+      Object.assign(layout, { width, height: height ?? 3 * width });
+      const texts = new Map();
+      let full = await draw();
+      for (let pass = 0; pass < PASSES; pass += 1) {
+        wrapTitles(figure, stage, texts);
+        if (pass > 0) widenMargins(figure, stage);
+        spacePanels(figure, stage, "x");
+        spacePanels(figure, stage, "y");
+        if (!height) {
+          const shape = shapeOfEqualScales(full) ?? screenShape;
+          const plotHeight = Math.min(tallest, Math.max(shape * full._size.w, 2 * SMALLEST_PLOT));
+          layout.height = Math.round(layout.height - full._size.h + plotHeight);
+        }
+        full = await draw();
+      }
+      const legend = stage.querySelector(".legend")?.getBoundingClientRect().height ?? 0;
+      if (Math.min(full._size.w, full._size.h) < SMALLEST_PLOT || legend > full._size.b + 1) {
+        throw tooSmall();
+      }
+      widenMargins(figure, stage);
+      closeUp(figure, full);
+      return await draw().then((final) => ({
+        margin: { ...final._size },
+        axes: [...axesOf(final, "x"), ...axesOf(final, "y")].map((axis) => [axis._name, axis.range]),
+      }));
+    } finally {
+      Plotly.purge(stage);
+      stage.remove();
+    }
+  }
+
+  figureExport.fit = fit;
+})((window.figureExport ??= {}));

@@ -1,0 +1,193 @@
+/* A 3-D scene as seen by its camera, redrawn on flat axes so that it exports as vectors. */
+(function (figureExport) {
+  "use strict";
+
+  const AXES = ["xaxis", "yaxis", "zaxis"];
+  // A marker in a scene is drawn this much wider than a flat one of the same size.
+  const MARKER_GROWTH = 1.6;
+
+  const times = (matrix, vector) =>
+    [0, 1, 2, 3].map((row) =>
+      vector.reduce((sum, value, column) => sum + matrix[4 * column + row] * value, 0),
+    );
+  const replaced = (point, axis, value) => point.map((old, i) => (i === axis ? value : old));
+  const isList = (value) => Array.isArray(value) || ArrayBuffer.isView(value);
+
+  /** The map from data to {x, y, depth}; the window is [-aspect, aspect] by [-1, 1]. */
+  function cameraOf(scene) {
+    const { model, view, projection } = scene.glplot.cameraParams;
+    const aspect = projection[5] / projection[0];
+    const project = (point) => {
+      if (!point.every(Number.isFinite)) return null;
+      const scaled = [...point.map((value, axis) => value * scene.dataScale[axis]), 1];
+      const eye = times(view, times(model, scaled));
+      const [x, y, , w] = times(projection, eye);
+      return w > 0 ? { x: (aspect * x) / w, y: y / w, depth: -eye[2] } : null;
+    };
+    return { project, aspect };
+  }
+
+  const placed = (points) => ({
+    type: "scatter",
+    x: points.map((point) => point?.x ?? null),
+    y: points.map((point) => point?.y ?? null),
+  });
+
+  /** Grid lines on the three far walls, with ticks and titles along the outer edges. */
+  function box(live, project) {
+    const ranges = AXES.map((name) => live[name].range);
+    const centre = ranges.map(([low, high]) => (low + high) / 2);
+    const middle = project(centre);
+    const depthAt = (axis, end) => project(replaced(centre, axis, end))?.depth ?? 0;
+    const byDepth = ranges.map((ends, axis) =>
+      [...ends].sort((a, b) => depthAt(axis, a) - depthAt(axis, b)),
+    );
+    const [near, far] = [0, 1].map((end) => byDepth.map((ends) => ends[end]));
+    const lines = [];
+    const labels = [];
+    const addLine = (start, across) =>
+      lines.push(project(start), project(replaced(start, across, near[across])), null);
+
+    AXES.forEach((name, axis) => {
+      if (!live[name].visible || !middle) return;
+      const others = [0, 1, 2].filter((other) => other !== axis);
+      const ticks = live._scene.glplot.axes.ticks[axis].map(({ x, text }) => ({
+        value: x / live._scene.dataScale[axis],
+        text,
+      }));
+      for (const value of [...ranges[axis], ...ticks.map((tick) => tick.value)]) {
+        for (const across of others) addLine(replaced(far, axis, value), across);
+      }
+
+      // Of the two edges on the outline, label the left one of z, and the lower one of x and y.
+      const side = axis === 2 ? "x" : "y";
+      const [edge] = others
+        .map((other) => replaced(replaced(far, other, near[other]), axis, centre[axis]))
+        .filter(project)
+        .sort((a, b) => project(a)[side] - project(b)[side]);
+      const ends = edge && ranges[axis].map((end) => project(replaced(edge, axis, end)));
+      if (!ends?.every(Boolean)) return;
+      const along = [ends[1].x - ends[0].x, ends[1].y - ends[0].y];
+      const length = Math.hypot(...along);
+      if (length < 0.1) return; // Seen end on, an axis has no room for labels.
+      const at = project(edge);
+      const sign = Math.sign(along[1] * (at.x - middle.x) - along[0] * (at.y - middle.y));
+      const outward = [(sign * along[1]) / length, (-sign * along[0]) / length];
+      const addLabel = (point, text, pixels, more) =>
+        point && labels.push({
+          x: point.x, y: point.y, xshift: outward[0] * pixels, yshift: outward[1] * pixels,
+          text, showarrow: false, ...more,
+        });
+
+      const shown = live[name].showticklabels ? ticks : [];
+      const letters = Math.max(0, ...shown.map((tick) => tick.text.length));
+      const reach = 8 + 3.4 * letters * Math.abs(outward[0]);
+      const stride = Math.ceil(shown.length / Math.min(4, Math.max(2, 5 * length)));
+      shown.forEach(({ value, text }, index) => {
+        if (index % stride === Math.floor(stride / 2)) {
+          addLabel(project(replaced(edge, axis, value)), text, reach);
+        }
+      });
+      const slope = (-Math.atan(along[1] / along[0]) * 180) / Math.PI;
+      const textangle = Math.abs(slope) > 75 ? -90 : slope;
+      addLabel(at, live[name].title.text, 2 * reach + 8, { textangle });
+    });
+    return { lines, labels };
+  }
+
+  /** Put far markers first, so that near ones cover them. */
+  function markersInDepth(trace, full, points) {
+    const order = [...points.keys()].filter((index) => points[index]);
+    order.sort((a, b) => points[b].depth - points[a].depth);
+    const ordered = (values) => (isList(values) ? order.map((index) => values[index]) : values);
+    const size = ordered(full.marker.size);
+    return {
+      ...trace,
+      ...placed(ordered(points)),
+      depths: order.map((index) => points[index].depth),
+      text: ordered(full.text),
+      marker: {
+        ...trace.marker,
+        color: ordered(full.marker.color),
+        symbol: ordered(full.marker.symbol),
+        size: isList(size) ? size : size * MARKER_GROWTH,
+      },
+    };
+  }
+
+  function flatMesh(full, points) {
+    const corners = Array.from(full.i).flatMap((_, face) => {
+      const [a, b, c] = [full.i, full.j, full.k].map((indices) => points[indices[face]]);
+      if (!a || !b || !c) return [];
+      // Triangles that turn opposite ways would cancel where they overlap.
+      const turn = (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
+      return turn > 0 ? [a, b, c, null] : [a, c, b, null];
+    });
+    const { name, showlegend, opacity, color } = full;
+    const fill = { mode: "none", fill: "toself", fillcolor: color };
+    return { ...placed(corners), ...fill, name, showlegend, opacity };
+  }
+
+  /** Draw classes that are traces of their own as one cloud, or the last would hide the rest. */
+  function mergeClasses(traces) {
+    const classes = traces.filter((trace) => trace.depths && !isList(trace.marker.color));
+    if (classes.length < 2) return [];
+    const marks = classes.flatMap((trace) =>
+      trace.depths.map((depth, i) => ({ x: trace.x[i], y: trace.y[i], depth, trace, i })),
+    );
+    marks.sort((a, b) => b.depth - a.depth);
+    const each = (key) =>
+      marks.map(({ trace: { marker }, i }) => (isList(marker[key]) ? marker[key][i] : marker[key]));
+    const marker = { color: each("color"), size: each("size"), symbol: each("symbol") };
+    marker.opacity = marks.map(({ trace }) => (trace.opacity ?? 1) * (trace.marker.opacity ?? 1));
+    marker.line = { width: 0 };
+    for (const trace of classes) trace.x = trace.y = [null]; // They stay for the legend.
+    return [{ ...placed(marks), mode: "markers", marker, showlegend: false }];
+  }
+
+  function flattenScene(figure, graph, name, number) {
+    const live = graph._fullLayout[name];
+    const shown = graph._fullData.filter(
+      (full) => full.scene === name && full.visible === true && full.meta !== "screen-only",
+    );
+    const canFlatten = (full) =>
+      full.type === "scatter3d" || (full.type === "mesh3d" && full.i && full.color);
+    // Anything else stays a scene, which plotly exports as a bitmap.
+    if (!live._scene?.glplot?.cameraParams || !shown.every(canFlatten)) return;
+
+    const { project, aspect } = cameraOf(live._scene);
+    const inWindow = (point) => !point || (Math.abs(point.x) <= aspect && Math.abs(point.y) <= 1);
+    let whole = true;
+    const traces = shown.map((full) => {
+      const points = Array.from(full.x, (x, i) => project([x, full.y[i], full.z[i]]));
+      whole &&= points.every(inWindow);
+      if (full.type === "mesh3d") return flatMesh(full, points);
+      const trace = figureExport.copy({ ...graph.data[full.index], z: undefined, mode: full.mode });
+      if (full.mode === "markers") return markersInDepth(trace, full, points);
+      return { ...trace, ...placed(points), line: { ...trace.line, width: full.line?.width / 2 } };
+    });
+
+    const { lines, labels } = box(live, project);
+    const { layout } = figure;
+    const template = layout.template?.layout;
+    const color = template?.scene?.xaxis?.gridcolor ?? template?.xaxis?.gridcolor ?? "#ccc";
+    const grid = { ...placed(lines), mode: "lines", line: { color, width: 1 }, showlegend: false };
+    const [x, y] = [`x${number}`, `y${number}`];
+    const flat = [grid, ...traces, ...mergeClasses(traces)];
+    figure.data = figure.data
+      .filter((trace) => !(/3d$/.test(trace.type) && (trace.scene ?? "scene") === name))
+      .concat(flat.map((trace) => ({ ...trace, xaxis: x, yaxis: y })));
+    layout.annotations.push(...labels.map((label) => ({ ...label, xref: x, yref: y })));
+    const axis = (domain, anchor, reach) => ({
+      visible: false, domain, anchor, autorange: whole, range: [-reach, reach],
+    });
+    layout[`xaxis${number}`] = axis(live.domain.x, y, aspect);
+    layout[`yaxis${number}`] = { ...axis(live.domain.y, x, 1), scaleanchor: x };
+    delete layout[name];
+  }
+
+  figureExport.flattenScenes = (figure, graph) =>
+    figureExport.named(graph._fullLayout, "scene").forEach((name, index) =>
+      flattenScene(figure, graph, name, 90 + index), // Numbers that no page's own axes reach.
+    );
+})((window.figureExport ??= {}));
