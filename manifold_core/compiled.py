@@ -1,0 +1,72 @@
+"""How the numba kernels are compiled, cached and spread over cores.
+
+Kernels are serial and release the GIL: numba's own thread pools do not survive both a fork and
+concurrent callers, whereas a pool made inside the call does.
+"""
+
+import hashlib
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from threading import current_thread
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_PACKAGE = Path(__file__).parent
+_WORKER_NAME = "manifold-worker"
+# Everything but "no infinities" and "no NaNs", which the kernels use as markers.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+
+
+def _cache_folder() -> str:
+    # numba notices a change in a kernel's own file, but not in the kernels that it calls.
+    sources = (path.read_bytes() for path in sorted(_PACKAGE.glob("geometry/*.py")))
+    digest = hashlib.sha256(b"".join(source for source in sources if b"@kernel" in source))
+    return str(Path(numba.config.CACHE_DIR or _PACKAGE / "__pycache__") / digest.hexdigest()[:16])
+
+
+_CACHE_FOLDER = _cache_folder()
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use, and keep the machine code on disk."""
+    usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
+    try:
+        jit = numba.njit(nogil=True, cache=True, fastmath=_FAST_MATH, error_model="numpy")
+        return cast(Function, jit(function))
+    finally:
+        numba.config.CACHE_DIR = usual_folder
+
+
+@kernel
+def decay(exponent: float) -> float:
+    """exp(−exponent) for exponent ≥ 0, in a form that vectorises, which `math.exp` does not.
+
+    The relative error is below 1e-10 up to 25, and the value stops falling at exp(−100).
+    """
+    x = -min(exponent, 100.0) / 256
+    tail = 1 / 24 + x * (1 / 120 + x * (1 / 720 + x * (1 / 5040)))
+    value = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * tail)))
+    for _ in range(8):
+        value *= value
+    return value
+
+
+def core_count() -> int:
+    """How many threads are worth starting from here: one, inside a worker."""
+    return 1 if current_thread().name.startswith(_WORKER_NAME) else min(os.cpu_count() or 1, 8)
+
+
+def map_on_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`[work(item) for item in items]`, on several cores."""
+    workers = min(core_count(), len(items))
+    if workers <= 1:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(workers, _WORKER_NAME) as pool:
+        return list(pool.map(work, items))

@@ -1,0 +1,72 @@
+"""Normal coordinates of the whole plane about one point, interpolated from a sweep."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import Floats
+from ..compiled import kernel
+from .descent import cell_of
+from .grid import Resolution
+from .marching import SAME_BRANCH, carry_directions
+from .plane import PlaneRouter
+
+
+class Chart(NamedTuple):
+    """u(x) = stretch · turn · √M(source) (x − source), read as complex numbers.
+
+    Both factors are smooth at the source and are 1 for a constant metric, so they interpolate
+    far better than u would.
+    """
+
+    xs: Floats  # relative to the source, as is `ys`
+    ys: Floats
+    frozen_root: Floats  # √M at the source
+    stretch: Floats  # (nx, ny)
+    turn: NDArray[np.complex128]  # (nx, ny)
+    variance: Floats  # (nx, ny, 2)
+
+
+def build_chart(router: PlaneRouter, source: Floats, resolution: Resolution) -> Chart:
+    """Sweep the plane from `source`."""
+    sweep, variance = router.sweep(source, resolution)
+    frozen = 1 / variance.reshape(-1, 2)[sweep.order[0]]
+    stretch = np.divide(sweep.distance, sweep.cone, np.ones_like(sweep.cone), where=sweep.cone > 0)
+    return Chart(
+        sweep.xs, sweep.ys, np.sqrt(frozen), stretch, carry_directions(sweep, frozen), variance
+    )
+
+
+@kernel
+def read_chart(chart: Chart, offsets: Floats) -> Floats:
+    """Normal coordinates at `offsets` from the source; past the grid, the factors stay constant."""
+    xs, ys = chart.xs, chart.ys
+    coordinates = np.empty_like(offsets)
+    for n in range(len(offsets)):
+        x, y = offsets[n, 0], offsets[n, 1]
+        i, j = cell_of(xs, x), cell_of(ys, y)
+        s = min(max((x - xs[i]) / (xs[i + 1] - xs[i]), 0.0), 1.0)
+        t = min(max((y - ys[j]) / (ys[j + 1] - ys[j]), 0.0), 1.0)
+        u = _factor(chart.stretch, chart.turn, i, j, s, t)
+        u *= complex(x * chart.frozen_root[0], y * chart.frozen_root[1])
+        coordinates[n, 0], coordinates[n, 1] = u.real, u.imag
+    return coordinates
+
+
+@kernel
+def _factor(
+    stretch: Floats, turn: NDArray[np.complex128], i: int, j: int, s: float, t: float
+) -> complex:
+    """Bilinear stretch · turn in a cell; directions from across the cut locus are left out."""
+    nearest = turn[np.uint64(i + (s > 0.5)), np.uint64(j + (t > 0.5))]
+    size, direction = 0.0, 0j
+    for a in range(2):
+        for b in range(2):
+            share, row, column = (s if a else 1 - s) * (t if b else 1 - t), i + a, j + b
+            size += share * stretch[np.uint64(row), np.uint64(column)]
+            corner = turn[np.uint64(row), np.uint64(column)]
+            if corner.real * nearest.real + corner.imag * nearest.imag > SAME_BRANCH:
+                direction += complex(share * corner.real, share * corner.imag)
+    size /= np.sqrt(direction.real**2 + direction.imag**2)
+    return complex(size * direction.real, size * direction.imag)

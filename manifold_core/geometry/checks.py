@@ -1,0 +1,41 @@
+"""Checks on what callers hand to the geometry."""
+
+import numbers
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Floats
+
+MAX_DIMENSION = 10
+
+
+def check_data(X: ArrayLike) -> Floats:
+    """`X` as a finite (n_samples, n_features) array of a dimension that the metric can take."""
+    data = np.asarray(X, dtype=np.float64)
+    if data.ndim != 2 or data.size == 0:
+        raise ValueError(f"X must have the shape (n_samples, n_features); got {data.shape}.")
+    if data.shape[1] > MAX_DIMENSION:
+        raise ValueError(
+            f"The metric takes at most {MAX_DIMENSION} features; got {data.shape[1]}. "
+            "Reduce them first, for example to principal components."
+        )
+    return check_points(data, data.shape[1], "X")
+
+
+def check_points(points: ArrayLike, dimension: int, name: str) -> Floats:
+    """`points` as a finite (n_points, dimension) array; one point may come flat."""
+    array = np.atleast_2d(np.asarray(points, dtype=np.float64))
+    if array.ndim != 2 or array.shape[1] != dimension:
+        raise ValueError(f"{name} must have the shape (n, {dimension}); got {np.shape(points)}.")
+    if not np.isfinite(array).all():
+        row = int(np.isfinite(array).all(axis=1).argmin())
+        raise ValueError(f"{name} must be finite; row {row} holds NaN or infinity.")
+    return array
+
+
+def check_positive(value: object, name: str) -> float:
+    """`value` as a finite float above zero."""
+    if not (isinstance(value, numbers.Real) and 0 < float(value) < np.inf):
+        raise ValueError(f"{name} must be a positive number; got {value!r}.")
+    return float(value)

@@ -1,0 +1,76 @@
+"""Graded grids for fast marching: fine at the source and over the data, ever coarser elsewhere.
+
+A far outlier, an empty gap or a heavy tail therefore costs a few nodes, and coarsens nothing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Floats
+from ..compiled import kernel
+
+# The metric still varies this many σ away from the outermost points.
+_MARGIN = 1.5
+_FRINGE = 4.5
+
+
+class Resolution(NamedTuple):
+    """How fine a grid is."""
+
+    cell: float  # over the data, in σ
+    fewest_cells: float  # across the data, however large σ is
+    most_nodes: float  # on one axis, however small σ is
+    growth: float  # of the cell, for each unit of distance from the source or the data
+
+
+@kernel
+def graded_axis(
+    marks: Floats, source: float, first_cell: float, low: float, high: float, resolution: Resolution
+) -> tuple[Floats, int]:
+    """Nodes from `low` to `high`, and the index of the one at `source`.
+
+    `marks` are sorted coordinates of the data on this axis.
+    """
+    trim = len(marks) // 20
+    spread = 1.2 * (marks[-1 - trim] - marks[trim])
+    cell = min(resolution.cell, max(spread / resolution.fewest_cells, resolution.cell / 50))
+    most = int(resolution.most_nodes)
+    lower, upper = np.empty(most), np.empty(most)
+    growth = resolution.growth
+    while True:
+        first = min(first_cell, cell / 3)
+        below = _walk(marks, source, first, low, cell, growth, lower)
+        above = _walk(marks, source, first, high, cell, growth, upper)
+        if below + above < most:
+            return np.concatenate((lower[below:0:-1], upper[: above + 1])), below
+        cell *= 1.1
+        growth *= 1.02
+
+
+@kernel
+def _walk(
+    marks: Floats,
+    source: float,
+    first_cell: float,
+    end: float,
+    cell: float,
+    growth: float,
+    nodes: Floats,
+) -> int:
+    """Lay `nodes` from the source to past `end`; return the index of the last."""
+    direction = 1.0 if end > source else -1.0
+    margin = min(_MARGIN, 8 * cell)
+    nodes[0] = source
+    for count in range(1, len(nodes)):
+        here = nodes[count - 1]
+        after = min(np.searchsorted(marks, here), len(marks) - 1)
+        gap = min(abs(marks[after] - here), abs(marks[max(after - 1, 0)] - here))
+        over_data = cell + growth * (max(gap - margin, 0.0) + max(gap - _FRINGE, 0.0))
+        over_fringe = max(cell, 2.5 * growth) + 2 * growth * max(gap - _FRINGE, 0.0)
+        size = min(over_data, over_fringe, first_cell + growth * abs(here - source))
+        nodes[count] = here + direction * size
+        # Marching leaves the outermost two nodes alone.
+        if count >= 4 and direction * (nodes[count - 2] - end) >= 0:
+            return count
+    return len(nodes)

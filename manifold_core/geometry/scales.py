@@ -1,0 +1,46 @@
+"""Default σ and ρ, and the ranges worth trying, in the data's own units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
+
+from ..arrays import Floats
+from .checks import check_data
+
+_SAMPLE = 600
+
+
+@dataclass(frozen=True)
+class Scales:
+    """Values that give a good first picture, and the ends of a logarithmic search."""
+
+    sigma: float
+    rho: float
+    sigma_range: tuple[float, float]
+    rho_range: tuple[float, float]
+
+
+def default_scales(X: ArrayLike) -> Scales:
+    """Choose σ from the data's spread and spacing, and ρ from the local variance at that σ."""
+    data = check_data(X)
+    chosen = np.random.default_rng(0).permutation(len(data))[:_SAMPLE]
+    sample = np.unique(data[chosen], axis=0)
+    if len(sample) < 2:
+        sample = np.unique(data, axis=0)[:_SAMPLE]
+    if len(sample) < 2:
+        raise ValueError("All points are identical, so they have no shape to learn.")
+    distances = cdist(sample, sample)
+    spacing = np.median(np.sort(distances)[:, min(6, len(sample) - 1)])
+    sigma = float(max(0.2 * _spread(sample), 0.8 * spacing))
+    variance = (np.exp(-0.5 * (distances / sigma) ** 2) * distances**2).sum(axis=1)
+    rho = float(0.006 * np.median(variance) / data.shape[1] * len(data) / len(sample))
+    return Scales(sigma, rho, (sigma / 8, sigma * 16), (rho / 1e3, rho * 1e4))
+
+
+def _spread(points: Floats) -> float:
+    """The root mean variance of the axes, without far outliers."""
+    radii = np.linalg.norm(points - np.median(points, axis=0), axis=1)
+    kept = points[radii <= 4 * np.quantile(radii, 0.8, method="lower")]
+    return float(np.sqrt(kept.var(axis=0).mean()))
