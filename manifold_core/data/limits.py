@@ -5,6 +5,8 @@ MAX_UNPACKED_BYTES = 500_000_000
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 10_000
 MAX_CELLS = 50_000_000
+MAX_JSON_VALUES = 10_000_000
+MAX_SKIPPED_ROWS = 5_000
 
 
 class LimitError(ValueError):
@@ -29,8 +31,8 @@ def check_unpacked(size: int) -> None:
         )
 
 
-def check_shape(rows: int, columns: int) -> None:
-    """Refuse a table with too many rows, columns or cells."""
+def check_shape(rows: int, columns: int, partial: bool = False) -> None:
+    """Refuse too many rows, columns or cells. `partial` says that more may follow."""
     for count, limit, unit in [
         (rows, MAX_ROWS, "rows"),
         (columns, MAX_COLUMNS, "columns"),
@@ -38,5 +40,15 @@ def check_shape(rows: int, columns: int) -> None:
     ]:
         if count > limit:
             raise LimitError(
-                f"The table has {count:,} {unit}, and the limit is {limit:,}. Save fewer {unit}."
+                f"The table has {'at least ' * partial}{count:,} {unit}, "
+                f"and the limit is {limit:,}. Save fewer {unit}."
             )
+
+
+def check_json_values(count: int) -> None:
+    """Refuse JSON with too many values: parsed, each takes ten times the memory of a cell."""
+    if count > MAX_JSON_VALUES:
+        raise LimitError(
+            f"The JSON has about {count:,} values, and the limit is {MAX_JSON_VALUES:,}. "
+            "Save the table as CSV or Parquet."
+        )

@@ -106,13 +106,13 @@ class Table:
         """The user's id of each complete row, or else its number in the table, from 1."""
         ids = self.names("id")
         if ids:
-            return self.metadata[max(ids, key=lambda name: self.frame[name].nunique())]
+            return self.metadata[max(ids[::-1], key=lambda name: self.frame[name].nunique())]
         return pd.Series(self.features.index + 1, index=self.features.index, name="row")
 
     @cached_property
     def notes(self) -> list[str]:
         """Sentences that say what was guessed and what was left out."""
-        return [*self.remarks, *self._notes_on_columns(), *self._notes_on_rows()]
+        return [*self.remarks, *self._notes_on_columns(), *self._notes_on_rows(), *self._doubts()]
 
     def with_features(self, names: Sequence[str]) -> "Table":
         """The same table with exactly these columns as coordinates; no cell is copied."""
@@ -157,6 +157,18 @@ class Table:
             f"Left out {len(gaps):,} of {len(self.frame):,} rows for {' or '.join(causes)}: "
             f"data row{'s' * (len(gaps) > 1)} {rows}."
         ]
+
+    def _doubts(self) -> list[str]:
+        """What makes the chosen coordinates too few or too alike to learn a shape from."""
+        names, rows = self.names("feature"), np.flatnonzero(self.complete)
+        if len(names) < 2:
+            found = f"Only “{names[0]}” is a coordinate" if names else "No column is a coordinate"
+            return [f"{found}, and at least two are needed."]
+        if len(rows) < 2:
+            return [f"{'Only one' if len(rows) else 'No'} row has a value for every coordinate."]
+        if all(np.ptp(self.frame[name].to_numpy()[rows]) == 0 for name in names):
+            return [f"All {len(rows):,} points are identical."]
+        return []
 
 
 def listed(words: Sequence[str], total: int | None = None, most: int = 5) -> str:

@@ -1,0 +1,95 @@
+"""Tells a file's format from its first bytes, whatever its name, and calls that reader."""
+
+import gzip
+import io
+import re
+import zipfile
+from typing import TextIO
+
+import chardet
+
+from manifold_core.data import limits
+from manifold_core.data.readers import arrays, delimited, records, spreadsheet
+from manifold_core.data.readers.contents import Contents, Options
+
+_SAVE_AS = "Save the table as CSV, xlsx, npy, npz, mat, Parquet, JSON or ARFF."
+_REFUSED = [
+    (rb"\x80[\x02-\x05]", "a Python pickle, which is never loaded as it can run code"),
+    (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\0\0\0\0", "a picture"),
+    (rb"%PDF-", "a PDF document"),
+    (rb"\x89HDF", "an HDF5 file"),
+    (rb"RD[XA][23]\n|X\n\0\0\0", "an R data file"),
+    (rb"(?i)\s*<(!doctype|html|\?xml|svg|table)", "a web page or XML"),
+]
+_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*([\[{\]"]|-?[\d.]+\s*,\s*-?\d))')
+_ARFF = re.compile(r"(\s*%.*\n)*\s*@relation\b", re.IGNORECASE)
+
+
+def read_contents(data: bytes, options: Options) -> Contents:
+    """Read any supported format, packed in a gzip or zip file or not."""
+    data = _unpack(data)
+    return read_binary(data, options) or read_characters(open_text(data), options)
+
+
+def read_binary(data: bytes, options: Options) -> Contents | None:
+    """Read a format that is not text, or return None if this is none of them."""
+    if data.startswith(b"PK\x03\x04"):
+        archive = _open_archive(data)
+        if any(name.endswith("workbook.xml") for name in archive.namelist()):
+            return spreadsheet.read_workbook(data, options)
+        if any(name.endswith(".npy") for name in archive.namelist()):
+            return arrays.read_npz(archive, options)
+        raise ValueError(f"This zip file is not an xlsx, an npz or one packed table. {_SAVE_AS}")
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        return spreadsheet.read_workbook(data, options)
+    if data.startswith(b"\x93NUMPY"):
+        return arrays.read_npy(data, options)
+    if data.startswith(b"MATLAB 7.3") or data[124:128] in (b"\x00\x01IM", b"\x01\x00MI"):
+        return arrays.read_mat(data, options)
+    if data.startswith(b"PAR1") and b"\0" in data[:1024]:
+        return records.read_parquet(data)
+    for signature, kind in _REFUSED:
+        if re.match(signature, data[:256], re.DOTALL):
+            raise ValueError(f"This is {kind}, not a table. {_SAVE_AS}")
+    return None
+
+
+def open_text(data: bytes) -> TextIO:
+    encoding = chardet.detect(data, max_bytes=len(data) or 1)["encoding"]
+    if encoding is None:
+        raise ValueError(
+            f"This is a binary file, not text or a table in a known format. {_SAVE_AS}"
+        )
+    return io.TextIOWrapper(io.BytesIO(data), encoding)
+
+
+def read_characters(text: TextIO, options: Options) -> Contents:
+    """Read JSON, ARFF or delimited text."""
+    opening = text.read(1 << 16)
+    text.seek(0)
+    if _JSON.match(opening):
+        return records.read_json(text.read())
+    if _ARFF.match(opening):
+        return records.read_arff(text)
+    return delimited.read_delimited(text, options)
+
+
+def _open_archive(data: bytes) -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    limits.check_unpacked(sum(member.file_size for member in archive.infolist()))
+    return archive
+
+
+def _unpack(data: bytes) -> bytes:
+    """The one file inside a gzip or zip file, or else the data as it is."""
+    if data.startswith(b"\x1f\x8b"):
+        # Gzip's own record of the size cannot be trusted, so measure first and keep nothing.
+        with gzip.open(io.BytesIO(data)) as stream:
+            limits.check_unpacked(stream.seek(limits.MAX_UNPACKED_BYTES + 1))
+        return gzip.decompress(data)
+    if data.startswith(b"PK\x03\x04"):
+        archive = _open_archive(data)
+        files = [m for m in archive.infolist() if not m.is_dir() and "__MACOSX" not in m.filename]
+        if len(files) == 1 and not files[0].filename.endswith(".npy"):
+            return archive.open(files[0]).read(files[0].file_size)
+    return data

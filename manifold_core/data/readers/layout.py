@@ -1,0 +1,238 @@
+"""Finds the table in the first rows of a file or sheet: where it starts and what heads it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from manifold_core.arrays import Floats
+from manifold_core.data import limits
+from manifold_core.data.readers.contents import Options, counted, quoted
+from manifold_core.data.readers.numerals import OTHER_MARK, parse_numbers
+
+COMMENT = re.compile(r"\s*(#+(?!N/A|DIV/0!|[A-Z]+[!?])|%+|//)\s*")
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[kcmµμun]?(m|g|s|l|v|hz|pa|mol)[23²³]?(/\w+)?|°\w?|%|-|h|min|deg|a\.?u\.?"
+    r"|units?|years?|days?|continuous|discrete|string",
+    re.IGNORECASE,
+)
+_MOST_HEADER_ROWS = 4
+
+Rows = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`top` is the first row of the table, header included, and `start` its first row of data."""
+
+    top: int
+    start: int
+    width: int
+    names: list[str] | None
+    remarks: list[str]
+
+
+class Sample:
+    """The first rows, with each cell marked as a number, as text, or as neither."""
+
+    def __init__(self, rows: Rows, decimal: str | None = None) -> None:
+        self.rows = rows
+        cells = pa.array([cell for row in rows for cell in row], pa.string())
+        parsed = parse_numbers(cells, decimal or ".")
+        values, is_text = parsed.values, parsed.is_text
+        if is_text.any():
+            other = parse_numbers(cells, OTHER_MARK[decimal or "."])
+            values, is_text = np.where(is_text, other.values, values), is_text & other.is_text
+        ends = np.cumsum([len(row) for row in rows])[:-1]
+        self.values, self.is_text = np.split(values, ends), np.split(is_text, ends)
+
+        filled = [i for i, row in enumerate(rows) if any(cell.strip() for cell in row)]
+        with_numbers = [i for i in filled if not np.isnan(self.values[i]).all()]
+        plain = [i for i in with_numbers if not COMMENT.match(rows[i][0])]
+        likely = plain if 10 * len(plain) > len(with_numbers) else plain or with_numbers or filled
+        widths = Counter(len(rows[i]) for i in likely)
+        self.width = max(widths, key=lambda width: (widths[width], width), default=0)
+        self.body = [i for i in likely if len(rows[i]) == self.width]
+        self.has_numbers = bool(with_numbers)
+
+    def characters_in_numbers(self) -> int:
+        """How much of the table reads as numbers, which tells a good delimiter from a bad one."""
+        return sum(
+            len(self.rows[i][j].strip())
+            for i in self.body
+            for j in np.flatnonzero(~np.isnan(self.values[i]))
+        )
+
+
+def find_layout(rows: Rows, options: Options, decimal: str, spaced: bool = False) -> Layout:
+    """Tell titles, comments, the header and a row of units from the data below them.
+
+    `spaced` says that runs of spaces split the rows, so that no cell can be empty.
+    """
+    skipped = options.skip_rows or 0
+    sample = Sample([[] if i < skipped else row for i, row in enumerate(rows)], decimal)
+    if not sample.body:
+        raise ValueError(
+            f"Nothing is left after skipping {counted(skipped, 'row')}."
+            if skipped
+            else "The file is empty."
+        )
+    limits.check_shape(1, sample.width)
+    finder = _Finder(sample, spaced)
+    top, start, has_header = finder.locate()
+    if options.skip_rows is not None and top != finder.filled[0]:
+        top = finder.filled[0]
+        has_header = not finder.is_data(top)
+        start = top + has_header
+    if options.header is not None and options.header != has_header:
+        has_header = options.header
+        start = top + has_header
+    names = finder.names(top) if has_header else None
+
+    remarks = []
+    for place, span in [
+        ("above the table", range(top)),
+        ("below the header", range(top + 1, start)),
+    ]:
+        left_out = [text for i in span if (text := " ".join(rows[i]).strip())]
+        if left_out:
+            remarks.append(
+                f"Skipped {counted(len(left_out), 'row')} {place}: {quoted(left_out[0])}."
+            )
+    if names is None:
+        remarks.append("Read without a header, so the columns are numbered.")
+    elif not sample.is_text[top].any():
+        remarks.append(f"Took the numbers {quoted(', '.join(rows[top]))} for column names.")
+    return Layout(top, start, len(names) if names else sample.width, names, remarks)
+
+
+class _Finder:
+    """Compares single rows with the pattern of numbers and text that most rows follow."""
+
+    def __init__(self, sample: Sample, spaced: bool) -> None:
+        self.sample, self.rows, self.width, self.spaced = sample, sample.rows, sample.width, spaced
+        self.filled = [i for i, row in enumerate(self.rows) if "".join(row).strip()]
+        self.body: Floats = np.array([sample.values[i] for i in sample.body])
+        numbers = ~np.isnan(self.body)
+        texts = np.array([sample.is_text[i] for i in sample.body])
+        self.numeric = numbers.sum(axis=0) > texts.sum(axis=0)
+        self.usual_count = np.median(numbers[:, self.numeric].sum(axis=1))
+
+    def locate(self) -> tuple[int, int, bool]:
+        """The table's first row, its first row of data, and whether it has a header."""
+        first = next((i for i in self.sample.body if self.is_data(i)), None)
+        if first is None:
+            return self.filled[0], self.filled[0] + 1, True
+        above = [i for i in reversed(self.filled) if i < first]
+        # Rows of data with gaps or a stray word may come before the first sound one.
+        gapped = 0
+        while gapped < len(above) and self._may_be_data(above[gapped]):
+            gapped += 1
+        candidates = above[gapped:]
+        headers = [i for i in candidates[:_MOST_HEADER_ROWS] if self._may_be_header(i)]
+        headers += [i for i in candidates[_MOST_HEADER_ROWS:] if self._is_bare_header(i)][:1]
+        if headers:
+            best = max(headers, key=self._merit)
+            if not (self._is_comment(best) and self._names_by_number(first)):
+                return best, max(candidates[0], best) + 1, True
+        if self._names_by_number(first):
+            return first, first + 1, True
+        top = min([first, *(i for i in above[:gapped] if len(self.rows[i]) == self.width)])
+        return top, top, False
+
+    def is_data(self, i: int) -> bool:
+        numbers, texts = self._counts(i)
+        return texts == 0 and 2 * numbers > self.usual_count
+
+    def names(self, i: int) -> list[str]:
+        """The row as one name for each column; R leaves out the one over its row names."""
+        names = self._cells(i)
+        lacking = self.width - len(names)
+        if lacking == 1:
+            body = [self.rows[j] for j in self.sample.body if j > i]
+            if len({row[0] for row in body}) == len(body) and any(row[-1].strip() for row in body):
+                return ["", *names]
+        return names[: self.width if self.spaced else None] + [""] * lacking
+
+    def _counts(self, i: int) -> tuple[int, int]:
+        """How many numbers and how many words the row has in the columns of numbers."""
+        numeric = self.numeric[: len(self.rows[i])]
+        numbers = ~np.isnan(self.sample.values[i][: self.width])
+        return int(numbers[numeric].sum()), int(self.sample.is_text[i][: self.width][numeric].sum())
+
+    def _is_comment(self, i: int) -> bool:
+        return bool(COMMENT.match(self.rows[i][0])) and i not in self.sample.body
+
+    def _cells(self, i: int) -> list[str]:
+        cells = [cell.strip() for cell in self.rows[i]]
+        marker = COMMENT.match(cells[0])
+        if marker and (len(cells) > self.width or cells[0] != marker.group()):
+            cells[0] = cells[0][marker.end() :]
+            cells = cells[1:] if not cells[0] and len(cells) > self.width else cells
+            # NumPy writes the header as it was typed, whatever delimiter the data has.
+            words = re.split(r"[,;\s]+", " ".join(cells).strip())
+            if len(cells) != self.width == len(words):
+                return words
+        while len(cells) > self.width and not cells[-1]:
+            cells.pop()
+        return cells
+
+    def _may_be_data(self, i: int) -> bool:
+        if self._is_comment(i) or self._names_by_number(i):
+            return False
+        numbers, texts = self._counts(i)
+        if len(self.rows[i]) != self.width:
+            return numbers > 0 and texts == 0
+        return texts == 0 or numbers > texts
+
+    def _may_be_header(self, i: int) -> bool:
+        cells = self._cells(i)
+        named = sum(map(bool, cells))
+        if self._is_comment(i):
+            fits = len(cells) == self.width and not cells[0].endswith(":")
+        else:
+            fits = len(cells) >= self.width - 1 and (len(cells) <= self.width or not self.spaced)
+        lone_title = named == 1 and bool(cells[0]) and self.width > 1
+        return fits and not lone_title and 2 * named >= self.numeric.sum()
+
+    def _is_bare_header(self, i: int) -> bool:
+        return not self._is_comment(i) and self._may_be_header(i) and self._counts(i)[0] == 0
+
+    def _merit(self, i: int) -> tuple[bool, bool, bool, int, int]:
+        """Of several rows of words, the names are the most varied, and are not units."""
+        cells = [cell for cell in self._cells(i) if cell]
+        units = 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) > len(cells)
+        fits = len(self._cells(i)) <= self.width
+        return not self._is_comment(i), not units, fits, min(len(set(cells)), self.width), i
+
+    def _names_by_number(self, i: int) -> bool:
+        """Whether the row's numbers are column numbers, years or wavelengths rather than data."""
+        if len(self.rows[i]) not in (self.width, self.width - 1):
+            return False
+        shift = self.width - len(self.rows[i])
+        columns = np.flatnonzero(~np.isnan(self.sample.values[i]))
+        values = self.sample.values[i][columns]
+        below = self.body[np.array(self.sample.body) > i][:, columns + shift]
+        if len(values) < 2 or len(below) < 2 or not np.isfinite(values).all():
+            return False
+        steps = np.diff(values)
+        if not ((steps > 0).all() or (steps < 0).all()):
+            return False
+        lowest, highest = np.fmin.reduce(below), np.fmax.reduce(below)
+        beyond = np.maximum(lowest - values, values - highest)
+        bare = all(self.rows[i][j].strip().isdigit() for j in columns)
+        fractional = (np.modf(below)[0] != 0) & np.isfinite(below)
+        among_fractions = bare and bool((fractional.mean(axis=0) > 0.5).all())
+        corner = shift == 1 or (columns[0] == 1 and not self.rows[i][0].strip())
+        if bare and values[0] in (0, 1) and (steps == 1).all():
+            counts_on = (values == below[0] - (below[1] - below[0])).all()
+            unlike = corner or among_fractions or len(values) > 3 or (beyond > 0).all()
+            return bool(unlike and not counts_on)
+        even = np.allclose(steps, steps[0], rtol=0.05)
+        far = bool((beyond > highest - lowest).all())
+        if corner or self.sample.is_text[i].any():
+            return (far and (even or len(values) > 4)) or (among_fractions and even)
+        return len(values) > 4 and (far or (among_fractions and even))

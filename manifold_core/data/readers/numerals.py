@@ -1,0 +1,131 @@
+"""Numbers as people write them: decimal commas, thousands marks, odd minus signs and gaps."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from manifold_core.arrays import Booleans, Floats
+
+OTHER_MARK = {".": ",", ",": "."}
+MARK_NAMES = {".": "point", ",": "comma"}
+
+_MISSING = pa.array(
+    [
+        *["", "na", "n/a", "n.a.", "nan", "-nan", "<na>", "null", "none", "nil", "missing"],
+        *["nd", "n.d.", "?", ".", "..", "...", "-", "--", "---", "*", "\\n", "#num!", "#n/a"],
+        *["#nv", "#div/0!", "#value!", "#ref!", "#name?", "#null!", "#wert!", "#zahl!"],
+    ]
+)
+_USUAL_MISSING = pa.array(["", "NA", "N/A", "?", ".", "#N/A", "NULL", "null", "None"])
+_PLAIN = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
+# Each is a cheap test for whether any cell needs it, a pattern and its replacement.
+_RESPELLINGS = [
+    (r"[−–—‐]", r"[−–—‐]", "-"),
+    (r"∞", r"∞", "inf"),
+    (r"[$€£¥%]", r"^([-+(]?)[$€£¥] ?| ?[$€£¥%]$", r"\1"),
+    (r"^\(", r"^\(([\d.,' ]+)\)$", r"-\1"),
+    (r"\d-$", r"^([\d.,' ]+)-$", r"-\1"),
+    (r"\dd", r"^([-+]?\d*\.\d+)d([-+]?\d+)$", r"\1e\2"),
+]
+_SLICE_ROWS = 1 << 17
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """The value of each cell, NaN if it has none, and which cells hold text instead.
+
+    `respelled` says that some number had a thousands mark, a unit sign or an unusual minus.
+    """
+
+    values: Floats
+    is_text: Booleans
+    respelled: bool = False
+
+    @property
+    def is_number(self) -> Booleans:
+        return ~np.isnan(self.values)
+
+
+def parse_numbers(cells: pa.Array | pa.ChunkedArray, decimal: str) -> Parsed:
+    """Read text cells as numbers, in slices so that one odd cell slows only its neighbours."""
+    values, is_text = np.empty(len(cells)), np.zeros(len(cells), dtype=bool)
+    respelled = False
+    for start in range(0, len(cells), _SLICE_ROWS):
+        rows = slice(start, start + _SLICE_ROWS)
+        numbers = parse_plain(cells[rows], decimal)
+        if numbers is None:
+            numbers, is_text[rows], changed = _parse_freely(cells[rows], decimal)
+            respelled |= changed
+        values[rows] = numbers.to_numpy(zero_copy_only=False)
+    return Parsed(values, is_text, respelled)
+
+
+def parse_plain(cells: pa.Array, decimal: str) -> pa.Array | None:
+    """The cells as numbers if a program wrote them all, else None. This is the fast way."""
+    if decimal == ",":
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
+    with suppress(pa.ArrowInvalid):
+        # A cast is slow where it fails on every cell, so a few go first.
+        pc.cast(cells[:20], pa.float64())
+        return pc.cast(cells, pa.float64())
+    cells = pc.ascii_trim_whitespace(cells)
+    cells = pc.if_else(pc.is_in(cells, _USUAL_MISSING), None, cells)
+    with suppress(pa.ArrowInvalid):
+        pc.cast(cells[:20], pa.float64())
+        return pc.cast(cells, pa.float64())
+    return None
+
+
+def _parse_freely(cells: pa.Array, decimal: str) -> tuple[pa.Array, Booleans, bool]:
+    cells = pc.utf8_normalize(pc.fill_null(cells, ""), "NFKC")
+    cells = written = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
+    for sign, pattern, replacement in _RESPELLINGS:
+        if pc.any(pc.match_substring_regex(cells, sign)).as_py():
+            cells = pc.replace_substring_regex(cells, pattern, replacement)
+    missing = pc.is_in(cells, _MISSING)
+
+    mark = f"[{OTHER_MARK[decimal]} '’]"
+    grouped = pc.match_substring_regex(
+        cells, rf"^[-+]?[1-9]\d{{0,2}}({mark}\d{{2,3}})*{mark}\d{{3}}([{decimal}]\d*)?$"
+    )
+    if pc.any(grouped).as_py():
+        cells = pc.if_else(grouped, pc.replace_substring_regex(cells, mark, ""), cells)
+    changed = pc.not_equal(cells, written)
+    if decimal == ",":
+        cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
+    valid = pc.match_substring_regex(cells, _PLAIN)
+    return (
+        pc.cast(pc.if_else(valid, cells, None), pa.float64()),
+        ~pc.or_(valid, missing).to_numpy(zero_copy_only=False),
+        bool(pc.any(pc.and_(valid, changed)).as_py()),
+    )
+
+
+def guess_decimal(rows: Sequence[Sequence[str]], usual: str) -> tuple[str, str | None]:
+    """The decimal mark under which most cells are numbers.
+
+    Also returns a cell such as "1,234" if every marked number could be read either way.
+    """
+    cells = pa.array([cell for row in rows for cell in row], pa.string())
+    point, comma = (parse_numbers(cells, mark) for mark in ".,")
+    lead = int(point.is_number.sum()) - int(comma.is_number.sum())
+    if lead:
+        return "." if lead > 0 else ",", None
+    doubtful = np.flatnonzero(point.is_number & comma.is_number & (point.values != comma.values))
+    if not len(doubtful):
+        return ".", None
+    example = cells[int(doubtful[0])].as_py().strip()
+    mark = "," if "," in example else "."
+    position = np.concatenate([np.arange(len(row)) for row in rows])
+    beside = cells.filter(np.isin(position, position[doubtful])).to_pylist()
+    # "950" in a column with "1,234" is what thousands look like.
+    if any(re.fullmatch(r"\s*-?[1-9]\d\d\s*", cell) for cell in beside):
+        return OTHER_MARK[mark], example
+    return ("." if mark == "." else usual), example
