@@ -1,0 +1,19 @@
+"""The dashboard's pages. A module or package here that calls `register_page` is a page."""
+
+import importlib
+import pkgutil
+
+from dash import Dash
+
+from . import common
+from .common import address, export, shell
+
+
+def install(app: Dash) -> None:
+    """Give `app` the shell, every page and their callbacks."""
+    for package, folders in ((common.__name__, common.__path__), (__name__, __path__)):
+        for module in pkgutil.iter_modules(folders):
+            importlib.import_module(f"{package}.{module.name}")
+    app.index_string = shell.DOCUMENT.replace("LOGO", app.get_asset_url("logo.svg"))
+    app.layout = shell.layout()
+    export.install(app, address.read_query)

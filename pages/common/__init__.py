@@ -1,0 +1,1 @@
+"""What all pages share: the shell, settings in the address, controls and plot panels."""
