@@ -14,6 +14,7 @@
   let gesture = { names: "", time: 0, isNew: true };
   let writeTimer;
 
+  const isPlaying = () => Boolean(document.querySelector("[data-play][aria-pressed=true]"));
   const differences = (a, b) => Object.keys({ ...a, ...b }).filter((name) => a[name] !== b[name]);
 
   function urlOf(page, settings) {
@@ -53,7 +54,7 @@
   function remember(names) {
     const now = performance.now();
     const continues =
-      names === gesture.names && (gesture.held || now - gesture.time < SAME_GESTURE_MS);
+      names === gesture.names && (gesture.held || isPlaying() || now - gesture.time < SAME_GESTURE_MS);
     gesture = { names, time: now, held: pointerIsDown, isNew: !continues || gesture.isNew };
     clearTimeout(writeTimer);
     // Browsers ignore a page that rewrites its address many times a second.

@@ -18,8 +18,10 @@
   }
 
   explorer.controls = {
-    choose(keys) {
-      if (trigger().setting) set(trigger().setting, JSON.stringify(keys ?? []));
+    choose(value) {
+      const { part, setting } = trigger();
+      if (part === "menu") set(setting, JSON.stringify(value ?? []));
+      if (part === "entry") set(setting, value || null);
       return window.dash_clientside.no_update;
     },
 

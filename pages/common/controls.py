@@ -10,7 +10,7 @@ from dash import ALL, MATCH, Input, Output, State, callback, clientside_callback
 from dash import no_update as unchanged
 from dash.exceptions import PreventUpdate
 
-from .settings import SETTINGS, Bounded, Choice, Choices, Integer, Setting, Switch, View
+from .settings import SETTINGS, Bounded, Choice, Choices, Entry, Integer, Setting, Switch, View
 
 LOG_STEPS = 200
 # Options that fit side by side in the sidebar become buttons; more go in a menu.
@@ -40,6 +40,12 @@ def shown_when(setting: Setting[Any], values: list[Any], view: View, *children: 
     return html.Div(list(children), className="stack", hidden=view[setting] not in values, **marks)
 
 
+def play_button(setting: Bounded[Any]) -> html.Button:
+    """A button that sweeps this setting's slider to and fro, as fast as the plots can follow."""
+    marks: dict[str, Any] = {"data-play": setting.name, "aria-pressed": "false"}
+    return html.Button(f"Sweep {setting.label.split()[-1]}", className="button play", **marks)
+
+
 def _part(part: str, name: Any) -> dict[str, Any]:
     return {"part": part, "setting": name}
 
@@ -52,6 +58,9 @@ def _contents(setting: Setting[Any], view: View) -> html.Div:
     elif isinstance(setting, Switch):
         state: dict[str, Any] = {"aria-checked": json.dumps(view[setting])}
         parts = [html.Button(setting.label, role="switch", className="switch", **state)]
+    elif isinstance(setting, Entry):
+        text = setting.format(view[setting])
+        parts = [label, dcc.Input(text, id=_part("entry", setting.name), debounce=True)]
     elif isinstance(setting, Choices):
         options: Any = [{"value": k, "label": v} for k, v in view.given(setting.options).items()]
         identity = _part("menu", setting.name)
@@ -141,10 +150,11 @@ clientside_callback(
     State(_part("scale", MATCH), "data"),
     prevent_initial_call=True,
 )
-clientside_callback(
-    "keys => explorer.controls.choose(keys)",
-    # Dash wants an output to match the input with; this one is never written.
-    Output(_part("menu", MATCH), "className"),
-    Input(_part("menu", MATCH), "value"),
-    prevent_initial_call=True,
-)
+for _kind in ("menu", "entry"):
+    clientside_callback(
+        "value => explorer.controls.choose(value)",
+        # Dash wants an output to match the input with; this one is never written.
+        Output(_part(_kind, MATCH), "className"),
+        Input(_part(_kind, MATCH), "value"),
+        prevent_initial_call=True,
+    )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from dash import Output, dcc, html
+from dash import Output, Patch, dcc, html
 
 from ..figures.theme import Figure, message_figure
 from .export import export_button
@@ -57,3 +57,17 @@ class Plot:
             ],
             className="panel plot",
         )
+
+
+def without_points(figure: Figure) -> Patch:
+    """An update to all of `figure` but its data points, for a plot that already shows those.
+
+    The plot must have as many traces as `figure`, in the same order.
+    """
+    patch = Patch()
+    for index, trace in enumerate(figure["data"]):
+        if "customdata" not in trace:
+            patch["data"][index] = trace
+    for part in figure["layout"].keys() & {"images", "meta", "annotations", "shapes"}:
+        patch["layout"][part] = figure["layout"][part]
+    return patch

@@ -116,6 +116,10 @@ class Choices(Setting[tuple[str, ...]]):
         return json.dumps(list(value), separators=(",", ":"), ensure_ascii=False)
 
 
+class Entry(Setting[T]):
+    """A value that is typed into a box; subclasses write `parse` and `format`."""
+
+
 class Switch(Setting[bool]):
     def parse(self, text: str, view: "View") -> bool:
         if text not in ("0", "1"):

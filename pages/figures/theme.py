@@ -24,7 +24,8 @@ PINK, SKY, OLIVE, PURPLE = "#cc79a7", "#56b4e9", "#999933", "#aa4499"
 CATEGORIES = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILION, OLIVE, PURPLE)
 SEQUENTIAL = "Viridis"
 # For a field under points and curves: it fades into the page, whether that is light or dark.
-WASH = [[0, "rgba(58,143,204,0)"], [1, "rgba(58,143,204,0.62)"]]
+WASH_RGB, WASH_OPACITY = (58, 143, 204), 0.62
+WASH = [[end, f"rgba{(*WASH_RGB, end * WASH_OPACITY)}"] for end in (0, 1)]
 FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 
 _AXIS = {

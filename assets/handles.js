@@ -1,0 +1,96 @@
+// Ends of curves that can be dragged, clicked into place or moved with the arrow keys.
+// Plotly's own editable shapes report only on release, so these are buttons laid over the plot.
+// A figure asks for them in `layout.meta`: see `handles` in pages/figures/geodesics.py.
+document.addEventListener("explorer:graph", ({ detail: graph }) => {
+  const DOUBLE_CLICK_MS = 300;
+  const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+  const buttons = new Map();
+  const axes = () => [graph._fullLayout.xaxis, graph._fullLayout.yaxis];
+  const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
+  const pixelsOf = (place) => axes().map((axis, i) => axis.l2p(place[i]));
+  let dragged = null;
+  let clickTimer;
+
+  function put(button, place) {
+    const [x, y] = pixelsOf(place);
+    const [across, up] = axes();
+    button.place = place;
+    button.hidden = x < -1 || x > across._length + 1 || y < -1 || y > up._length + 1;
+    button.style.translate = `${across._offset + x}px ${up._offset + y}px`;
+  }
+
+  /** Move an end to these pixels of the plotting area, keeping no more digits than they resolve. */
+  function move(button, pixels) {
+    const [low, high] = graph.layout.meta.bounds;
+    const place = axes().map((axis, i) => {
+      const value = axis.p2l(clamp(pixels[i], 0, axis._length));
+      const pixel = Math.abs(axis.p2l(1) - axis.p2l(0));
+      const digits = clamp(Math.ceil(Math.log10(Math.abs(value) / pixel)) + 1, 1, 17);
+      return clamp(Number(value.toPrecision(digits)), low[i], high[i]);
+    });
+    put(button, place);
+    explorer.address.set({ [button.dataset.handle]: place.join(",") });
+  }
+
+  function pointerPixels({ clientX, clientY }) {
+    const box = graph.getBoundingClientRect();
+    return [clientX - box.left - axes()[0]._offset, clientY - box.top - axes()[1]._offset];
+  }
+
+  function create({ setting, letter }) {
+    const button = document.createElement("button");
+    Object.assign(button, { className: "handle", textContent: letter });
+    button.ariaLabel = `End ${letter}: drag it, or press the arrow keys`;
+    button.dataset.handle = setting;
+    button.onpointerdown = (event) => {
+      dragged = button;
+      button.setPointerCapture(event.pointerId);
+    };
+    button.onpointermove = (event) => dragged === button && move(button, pointerPixels(event));
+    button.onlostpointercapture = () => {
+      dragged = null;
+      if (isSettled()) arrange();
+    };
+    button.onkeydown = (event) => {
+      const arrow = ARROWS[event.key];
+      if (!arrow) return;
+      event.preventDefault();
+      const stride = event.shiftKey ? 40 : 10;
+      move(button, pixelsOf(button.place).map((pixel, i) => pixel + stride * arrow[i]));
+    };
+    graph.closest(".panel-body").append(button);
+    buttons.set(setting, button);
+    return button;
+  }
+
+  const isSettled = () => !graph.closest("[data-status=busy], [data-status=slow]");
+
+  function arrange() {
+    const handles = graph.layout?.meta?.handles ?? [];
+    for (const [setting, button] of buttons) {
+      if (handles.some((handle) => handle.setting === setting)) continue;
+      button.remove();
+      buttons.delete(setting);
+    }
+    for (const handle of handles) {
+      const button = buttons.get(handle.setting) ?? create(handle);
+      // A frame that is already out of date must not pull an end back from where the user put it.
+      const isAhead = button.place && (button === dragged || !isSettled());
+      put(button, isAhead ? button.place : handle.place);
+    }
+  }
+
+  graph.on("plotly_afterplot", arrange);
+  graph.on("plotly_relayouting", arrange);
+  graph.on("plotly_doubleclick", () => clearTimeout(clickTimer));
+  graph.on("plotly_click", ({ event }) => {
+    if (!buttons.size || event.detail > 1) return;
+    const pixels = pointerPixels(event);
+    const gap = (button) => Math.hypot(...pixelsOf(button.place).map((pixel, i) => pixel - pixels[i]));
+    const [nearest] = [...buttons.values()].sort((a, b) => gap(a) - gap(b));
+    clearTimeout(clickTimer);
+    // The first half of a double click, which resets the zoom, must move nothing.
+    clickTimer = setTimeout(() => graph.isConnected && move(nearest, pixels), DOUBLE_CLICK_MS);
+  });
+  arrange();
+});
