@@ -23,6 +23,15 @@ def wait_until(condition, seconds=60, what="the condition"):
     return value
 
 
+def wait_for_exit(pid):
+    def has_ended():
+        with suppress(psutil.NoSuchProcess):
+            return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+        return True
+
+    wait_until(has_ended, what=f"process {pid} to end")
+
+
 class Process:
     """A program that is ready once its output matches `ready`, and is stopped on exit."""
 

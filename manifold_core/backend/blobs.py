@@ -14,7 +14,7 @@ from pathlib import Path
 from .cache import forget
 from .digests import digest
 from .home import folder
-from .stores import KEY_PREFIX, StorageError, redis_client, storage_errors
+from .stores import KEY_PREFIX, DiskCache, StorageError, redis_client, storage_errors, store
 
 LOAN_SECONDS = 24 * 3600
 UNFINISHED = ".unfinished"
@@ -74,6 +74,15 @@ def delete(dataset_id: str) -> None:
     with suppress(FileNotFoundError):
         shutil.rmtree(_directory(dataset_id))
     forget(dataset_id)
+
+
+def tidy() -> None:
+    """Remove what an earlier server left half written, here and in the cache."""
+    with suppress(StorageError), storage_errors():
+        for path in folder("datasets").glob(f"*/*{UNFINISHED}"):
+            path.unlink(missing_ok=True)
+        if isinstance(cache := store(), DiskCache):
+            cache.tidy()
 
 
 def share(dataset_id: str) -> None:

@@ -33,13 +33,7 @@ def load(key: str) -> Any:
             entry = store().get(key)
             if isinstance(entry, bytes) and entry[:4] == _checksum(memoryview(entry)[4:]):
                 return pickle.loads(memoryview(entry)[4:])
-            if entry is None and store().has(key):
-                # Either its file is lost, or it was written just now.
-                entry = store().get(key)
-                if entry is not None:
-                    return load(key)
-                store().delete(key)
-            elif entry is not None:
+            if entry is not None:
                 logger.warning("A damaged cache entry was dropped.")
                 store().delete(key)
     except StorageError:

@@ -57,17 +57,36 @@ class DiskCache(BaseCache):
 
     def __init__(self, directory: Path, size_limit: int) -> None:
         super().__init__(default_timeout=0)
+        self._index = directory / diskcache.core.DBNAME
         # This policy never writes on a read, so results stay readable on a full disk.
         options = {"size_limit": size_limit, "eviction_policy": "least-recently-stored"}
+        with self._emptied_if_damaged():
+            diskcache.Cache(directory, **options).close()
+        self.disk = diskcache.Cache(directory, timeout=10, **options)
+        self._opened = self._index.stat()
+
+    @contextmanager
+    def _emptied_if_damaged(self) -> Iterator[None]:
         try:
-            self.disk = diskcache.Cache(directory, timeout=10, **options)
+            yield
+        except sqlite3.OperationalError:
+            raise  # a busy or full disk, which is not damage
         except sqlite3.DatabaseError as error:
-            if isinstance(error, sqlite3.OperationalError):
-                raise
             logger.warning("The cache's index is damaged (%s), so it starts empty.", error)
-            shutil.rmtree(directory)
-            directory.mkdir(mode=0o700)
-            self.disk = diskcache.Cache(directory, timeout=10, **options)
+            shutil.rmtree(self._index.parent)
+            self._index.parent.mkdir(mode=0o700)
+
+    def is_current(self) -> bool:
+        """False once the folder has been emptied, when other processes see another index."""
+        try:
+            return os.path.samestat(self._opened, self._index.stat())
+        except FileNotFoundError:
+            return False
+
+    def tidy(self) -> None:
+        """Remove the files that killed processes left half written."""
+        with self._emptied_if_damaged():
+            self.disk.check(fix=True)
 
     @classmethod
     def factory(cls, app: Flask, config: dict, args: list, kwargs: dict) -> "DiskCache":
@@ -134,7 +153,12 @@ def _open(place: Path, address: str, process: int) -> BaseCache:
 
 def store() -> BaseCache:
     """This process's cache back end."""
-    return _open(home(), setting("REDIS"), os.getpid())
+    circumstances = home(), setting("REDIS"), os.getpid()
+    backend = _open(*circumstances)
+    if isinstance(backend, DiskCache) and not backend.is_current():
+        _open.cache_clear()
+        return _open(*circumstances)
+    return backend
 
 
 def keys_containing(text: str) -> list[str]:

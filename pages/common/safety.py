@@ -1,7 +1,8 @@
 """What every HTTP request and reply must satisfy, whichever page it belongs to."""
 
+import re
 from collections.abc import Collection
-from urllib.parse import urlsplit
+from ipaddress import ip_address
 
 import flask
 
@@ -19,19 +20,26 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+EVERY_INTERFACE = ("0.0.0.0", "::")
 # Uploads may travel as base64, beside the other values of their callback.
 MAX_REQUEST_BYTES = int(MAX_BYTES * 4 / 3) + 1_000_000
 
 
 def install(server: flask.Flask, hosts: Collection[str]) -> None:
-    """Answer only to the names in `hosts`, and only to our own pages' requests."""
+    """Answer only to the names in `hosts`, and only to our own pages' requests.
+
+    A hostile site can point a name of its own at this machine, but not an IP address. So
+    when `hosts` holds the address that means "every interface", any address is accepted.
+    """
     server.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
     known = {host.lower() for host in hosts}
+    any_address = not known.isdisjoint(EVERY_INTERFACE)
 
     @server.before_request
     def refuse_strangers() -> flask.Response | None:
         request = flask.request
-        if urlsplit(f"//{request.host}").hostname not in known:
+        name = _host_name(request.host)
+        if name not in known and not (any_address and _is_address(name)):
             return _refusal(400, "Unknown host name. Start the server with --allow-host NAME.")
         foreign = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
         if foreign and request.method not in ("GET", "HEAD"):
@@ -43,6 +51,18 @@ def install(server: flask.Flask, hosts: Collection[str]) -> None:
         for name, value in HEADERS.items():
             response.headers.setdefault(name, value)
         return response
+
+
+def _host_name(header: str) -> str:
+    return re.sub(r":\d+$", "", header).strip("[]").lower()
+
+
+def _is_address(name: str) -> bool:
+    try:
+        ip_address(name)
+    except ValueError:
+        return False
+    return True
 
 
 def _refusal(status: int, text: str) -> flask.Response:

@@ -6,20 +6,17 @@ import secrets
 import flask
 
 from manifold_core.backend.digests import digest
-from manifold_core.backend.home import is_shared
 
 COOKIE = "manifold_explorer_visitor"
 COOKIE_SECONDS = 400 * 24 * 3600  # the longest that browsers allow
-OPERATOR = "operator"
 
 
 def visitor() -> str:
     """The owner of whatever the current request stores.
 
-    A server that only its operator can reach has one visitor, whichever browser they use.
-    Otherwise this is a digest of the cookie, so that a stored record cannot be used to log in.
+    It is a digest of the cookie, so that a stored record does not give the cookie away.
     """
-    return digest(_token()) if is_shared() else OPERATOR
+    return digest(_token())
 
 
 def _token() -> str:
@@ -35,7 +32,7 @@ def install(server: flask.Flask, prefix: str) -> None:
 
     @server.after_request
     def remember(response: flask.Response) -> flask.Response:
-        if is_shared() and (response.mimetype == "text/html" or "visitor_token" in flask.g):
+        if response.mimetype == "text/html" or "visitor_token" in flask.g:
             response.set_cookie(
                 COOKIE,
                 _token(),

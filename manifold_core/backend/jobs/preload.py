@@ -1,0 +1,14 @@
+"""Imported by a process that will do jobs, so that no job waits for imports or kernels."""
+
+import gc
+import pkgutil
+from importlib import import_module
+
+from ... import backend
+from ..kernels import load_kernels
+
+for module in pkgutil.iter_modules(backend.__path__):
+    import_module(f"{backend.__name__}.{module.name}")
+load_kernels()
+# Otherwise each forked job's first collection would copy every page of the heap.
+gc.freeze()

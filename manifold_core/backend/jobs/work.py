@@ -1,0 +1,91 @@
+"""What a job does, wherever it runs, and what the queue asks of a place that runs jobs."""
+
+import logging
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from joblib import cpu_count
+from threadpoolctl import threadpool_limits
+
+from ..cache import Call, save
+from ..home import number_setting
+from ..progress import Progress, reporting
+from ..stores import StorageError, storage_errors, store
+
+UNEXPECTED = "Something went wrong in this computation. The server's log has the details."
+DIED = "The computation was stopped from outside, perhaps because memory ran out."
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The end of a job: its result is in the cache, or `failure` tells the user why not."""
+
+    failure: str = ""
+
+
+class Run(Protocol):
+    """A job that has been handed to a process."""
+
+    def poll(self, crowded: bool) -> Progress | Outcome:
+        """Its latest news. `crowded` tells it that other jobs are running too."""
+
+    def stop(self) -> None:
+        """End it if it has not ended, and release what it holds."""
+
+
+class Runner(Protocol):
+    """A place that runs jobs. Its methods raise ValueError with a text for the user."""
+
+    def prepare(self) -> None:
+        """Do ahead of time whatever would make the next start slow."""
+
+    def capacity(self) -> int:
+        """How many jobs may run at once."""
+
+    def start(self, call: Call, crowded: bool) -> Run: ...
+
+
+def machine_capacity() -> int:
+    """How many jobs this machine runs at once: one for each core, unless set otherwise."""
+    return max(1, int(number_setting("JOBS", cpu_count())))
+
+
+def yield_to_pages() -> None:
+    """Lower this process's priority, so that sliders stay live beside it."""
+    if hasattr(os, "nice"):
+        os.nice(5)
+
+
+def perform(call: Call, send: Callable[[Progress], None], crowded: Callable[[], bool]) -> Outcome:
+    """Compute and store the result of `call`."""
+    limited = False
+
+    def on_progress(progress: Progress) -> None:
+        nonlocal limited
+        # BLAS threads wait for each other, so several jobs' worth on the same cores crawl.
+        if not limited and crowded():
+            threadpool_limits(1)
+            limited = True
+        send(progress)
+
+    try:
+        with threadpool_limits(), reporting(call, on_progress):
+            on_progress(Progress())
+            save(call.key, call.compute())
+        with storage_errors():
+            if not store().has(call.key):
+                raise StorageError("The result is larger than the server's cache.")
+            store().delete(call.partial_key)
+    except ValueError as error:
+        logger.info("%s was refused.", call.key, exc_info=True)
+        return Outcome(str(error) or UNEXPECTED)
+    except MemoryError:
+        return Outcome("The server ran out of memory. Try fewer rows or smaller settings.")
+    except Exception:
+        logger.exception("%s failed.", call.key)
+        return Outcome(UNEXPECTED)
+    return Outcome()
