@@ -1,5 +1,7 @@
 """How large a table may be. Readers check a declared size before they load what it describes."""
 
+from manifold_core.data.table import TableError
+
 MAX_BYTES = 250_000_000
 MAX_UNPACKED_BYTES = 500_000_000
 MAX_ROWS = 2_000_000
@@ -9,7 +11,7 @@ MAX_JSON_VALUES = 10_000_000
 MAX_SKIPPED_ROWS = 5_000
 
 
-class LimitError(ValueError):
+class LimitError(TableError):
     """The input is past one of the stated limits."""
 
 

@@ -17,7 +17,7 @@ from manifold_core.data.table import Column
 
 _ID_ENDINGS = {"id", "idx", "iid", "fid", "sid", "uid", "eid", "identifier", "key", "barcode"}
 _ID_NAMES = re.compile(
-    r"index|level|unnamed|rownames?|rowid|n[or]|number|zip|"
+    r"index|unnamed|rownames?|rowid|zip|"
     r"(row|obs|observation|sample|subject|patient|participant|individual|case|record|serial|item"
     r"|specimen|point|cell|station|id)( ?(n[or]|num|number|index|names?|code|id))?"
 )
@@ -26,7 +26,7 @@ _CLASS_ENDINGS = {
     *["species", "target", "digit", "quality", "sex", "gender", "batch", "fold", "stage", "code"],
     *["condition", "treatment", "cultivar", "variety", "outcome", "diagnosis", "status", "site"],
     *["region", "pop", "cohort", "leiden", "louvain", "kmeans", "replicate", "month", "season"],
-    *["pclass", "kind", "state", "grade", "phenotype", "klasse", "classe", "gruppe"],
+    *["pclass", "kind", "state", "phenotype", "klasse", "classe", "gruppe"],
 }
 _YEAR_WORDS = {"year", "yr", "jahr", "année", "annee", "año", "anno"}
 _DATE_WORDS = {"date", "datetime", "timestamp", "datum"}
@@ -76,7 +76,7 @@ def describe_column(series: pd.Series, reason: str = "") -> Column:
 
 @dataclass
 class _Numbers:
-    """A numeric column. Most are settled by their first values, so the rest is worked out lazily."""
+    """A numeric column. Most are settled by their first values, so the rest is found on demand."""
 
     name: str
     cells: Floats
@@ -138,13 +138,19 @@ def _role_by_name(column: _Numbers) -> Column | None:
         return Column(name, "other", "empty", numeric=False)
     if _DATE_WORDS & {*words[:1], *words[-1:]}:
         return Column(name, "other", "named as a date")
+    if words == ["target"] and not (
+        column.is_whole and len(pd.unique(column.values)) <= _MOST_CLASSES
+    ):
+        return Column(name, "other", "named as a target")
     if not column.is_whole:
         return None
+    if words in (["no"], ["nr"], ["number"]) and column.is_distinct:
+        return Column(name, "id", "named as an id")
     ending = words[-1] if words else ""
     if _YEAR_WORDS & set(words) and column.range[0] >= 1000 and column.range[1] <= 2200:
         return Column(name, "label", "years")
     # "cell 1", "cell 2" and "sample_7" head columns of counts.
-    numbered = name[-1].isdigit() and ending not in ("unnamed", "level", "id")
+    numbered = name[-1].isdigit() and ending not in ("unnamed", "id")
     if name == "#" or (
         not numbered and (ending in _ID_ENDINGS or _ID_NAMES.fullmatch(" ".join(words)))
     ):
@@ -170,6 +176,8 @@ def _roles_by_values(numeric: list[_Numbers]) -> list[Column]:
         is_first, is_last = column is numeric[0], column is numeric[-1]
         if reason := _why_an_id(column, is_first and not of_counts):
             found.append(Column(column.name, "id", reason))
+        elif found and found[0].role == "id" and np.array_equal(column.cells, whole[0].cells):
+            found.append(Column(column.name, "id", found[0].reason))
         elif of_counts:
             if (is_first or is_last) and _stands_out_as_classes(column, whole):
                 found.append(Column(column.name, "label", "a few whole numbers, taken for classes"))
@@ -192,8 +200,7 @@ def _why_an_id(column: _Numbers, leads_fractions: bool) -> str | None:
     count = len(column.cells)
     if (
         count < 3
-        or column.name.lower() in ("x", "y", "z")
-        and column.name != "X"
+        or (column.name.lower() in ("x", "y", "z") and column.name != "X")
         or not column.is_distinct
     ):
         return None

@@ -13,6 +13,10 @@ from manifold_core.arrays import Booleans
 Role: TypeAlias = Literal["feature", "label", "id", "other"]
 
 
+class TableError(ValueError):
+    """A file cannot be read as a table. The message names the cause, in words for the user."""
+
+
 @dataclass(frozen=True)
 class Column:
     """What a column is taken for, and a phrase that says why.

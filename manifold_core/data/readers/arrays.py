@@ -5,10 +5,10 @@ import math
 import struct
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ from manifold_core.data.readers.contents import (
 )
 from manifold_core.data.readers.records import plain_contents
 from manifold_core.data.roles import describe_column
-from manifold_core.data.table import Facts, Part, Reading, listed
+from manifold_core.data.table import Facts, Part, Reading, TableError, listed
 
 _ALL_VECTORS = "all vectors"
 _USUAL_NAMES = ("x", "data", "features", "points", "scores", "score", "embedding", "x_train")
@@ -68,7 +68,7 @@ def read_npy(data: bytes, options: Options) -> Contents:
 def read_npz(archive: zipfile.ZipFile, options: Options) -> Contents:
     names = {m.removesuffix(".npy"): m for m in archive.namelist() if m.endswith(".npy")}
     if {"format", "shape", "data"} <= names.keys():
-        raise ValueError("This is a sparse SciPy matrix. Save matrix.toarray() with numpy.save.")
+        raise TableError("This is a sparse SciPy matrix. Save matrix.toarray() with numpy.save.")
     found = {name: _describe_npy(name, partial(archive.open, m)) for name, m in names.items()}
     pickled = [name for name, array in found.items() if array is None]
     return _read_arrays([array for array in found.values() if array], pickled, "NumPy", options)
@@ -95,25 +95,51 @@ def _describe_npy(name: str, open_stream: Callable[[], IO[bytes]]) -> _Array | N
 
 def read_mat(data: bytes, options: Options) -> Contents:
     if data.startswith(b"MATLAB 7.3"):
-        raise ValueError("This is a MATLAB 7.3 (HDF5) file. Save it again with save(…, '-v7').")
+        raise TableError("This is a MATLAB 7.3 (HDF5) file. Save it again with save(…, '-v7').")
     if data.startswith(b"MATLAB"):
         _check_inflated_size(data)
 
-    def load(name: str, kind: str) -> np.ndarray:
-        array = scipy.io.loadmat(io.BytesIO(data), variable_names=[name])[name]
-        if kind == "cell":
-            return np.array([" ".join(map(str, np.ravel(cell))) for cell in array.ravel()])
-        return array.toarray() if scipy.sparse.issparse(array) else array
+    def variable(name: str) -> Any:
+        return scipy.io.loadmat(io.BytesIO(data), variable_names=[name])[name]
+
+    def load(name: str) -> np.ndarray:
+        return _plain_array(variable(name))
 
     arrays, unread = [], []
     for name, shape, kind in scipy.io.whosmat(io.BytesIO(data)):
         numeric = kind.startswith(_MATLAB_NUMBERS)
-        array = _Array(name, shape, numeric, partial(load, name, kind))
+        array = _Array(name, shape, numeric, partial(load, name))
         if numeric or (kind in ("cell", "char") and array.is_vector):
             arrays.append(array)
+        elif kind == "struct" and array.size == 1:
+            arrays += _fields(name, variable(name))
         else:
             unread.append(name)
     return _read_arrays(arrays, unread, "MATLAB", options)
+
+
+def _fields(name: str, struct: np.ndarray) -> Iterator[_Array]:
+    """The matrices and vectors in a MATLAB struct, at any depth."""
+    for key in struct.dtype.names or ():
+        value = struct[key].item()
+        array = _Array(
+            f"{name}.{key}", value.shape, value.dtype.kind in "iufbc", partial(_plain_array, value)
+        )
+        if value.dtype.names and array.size == 1:
+            yield from _fields(array.name, value)
+        elif array.numeric or (array.is_vector and not value.dtype.names):
+            yield array
+
+
+def _plain_array(array: Any) -> np.ndarray:
+    """A sparse matrix as a full one, and a cell array as text."""
+    if scipy.sparse.issparse(array):
+        array = array.tocsc()
+        array.check_format()
+        return array.toarray()
+    if array.dtype.hasobject:
+        return np.array([" ".join(map(str, np.ravel(cell))) for cell in array.ravel()])
+    return array
 
 
 def _check_inflated_size(data: bytes) -> None:
@@ -138,11 +164,11 @@ def _read_arrays(
     if unread:
         kinds = "pickled Python objects, which are never loaded as they can run code"
         if format == "MATLAB":
-            kinds = "structs, tables or cells; save their numbers as a plain matrix"
+            kinds = "tables, objects or nested cells; save their numbers as a plain matrix"
         remarks.append(f"Did not read {listed([quoted(name) for name in unread])}: {kinds}.")
     arrays = [array for array in arrays if array.size > 1]
     if not arrays:
-        raise ValueError(" ".join(["The file holds no array of numbers.", *remarks]))
+        raise TableError(" ".join(["The file holds no array of numbers.", *remarks]))
 
     vectors = [array for array in arrays if array.is_vector]
     choices = {array.name: array for array in arrays}
@@ -189,7 +215,7 @@ def _gather(vectors: list[_Array]) -> np.ndarray:
 def _as_contents(array: np.ndarray, part: Part, transpose: bool) -> Contents:
     if array.dtype.names:
         if transpose:
-            raise ValueError("An array with named fields cannot be transposed.")
+            raise TableError("An array with named fields cannot be transposed.")
         return plain_contents({name: array[name].ravel() for name in array.dtype.names}, "")
     image_shape = None
     if array.ndim == 3 and min(array.shape[1:]) > 1 and not transpose:

@@ -1,4 +1,4 @@
-"""From a file to a `Table`: read, turn, join the labels, give the columns their roles, and check."""
+"""From a file to a `Table`: read, turn, join the labels, and give the columns their roles."""
 
 import io
 import os
@@ -23,7 +23,7 @@ from manifold_core.data.readers.formats import (
 )
 from manifold_core.data.readers.labels import add_labels, parse_labels
 from manifold_core.data.roles import describe_column, guess_columns
-from manifold_core.data.table import Column, Table, listed
+from manifold_core.data.table import Column, Table, TableError, listed
 
 Source: TypeAlias = str | os.PathLike[str] | bytes
 
@@ -106,12 +106,12 @@ def _checked(options: Options) -> Options:
         ("transpose", (True, False)),
     ]:
         if (value := getattr(options, option)) not in (None, *allowed):
-            raise ValueError(f"{option} must be one of {allowed}, not {value!r}.")
+            raise TableError(f"{option} must be one of {allowed}, not {value!r}.")
     skipped = options.skip_rows
     if skipped is not None and not (
         isinstance(skipped, int) and 0 <= skipped <= limits.MAX_SKIPPED_ROWS
     ):
-        raise ValueError(
+        raise TableError(
             f"skip_rows must be a whole number from 0 to {limits.MAX_SKIPPED_ROWS:,}, not {skipped!r}."
         )
     return options
@@ -126,7 +126,7 @@ def _load(source: Source) -> bytes:
         limits.check_bytes(path.stat().st_size)
         return path.read_bytes()
     except OSError as error:
-        raise ValueError(f"Cannot open {quoted(path, most=200)}: {error.strerror}.") from error
+        raise TableError(f"Cannot open {quoted(path, most=200)}: {error.strerror}.") from error
 
 
 @contextmanager
@@ -134,17 +134,17 @@ def _explaining_damage() -> Iterator[None]:
     """Each format's library has its own exceptions for a broken file; callers get one kind."""
     try:
         yield
+    except TableError:
+        raise
     except Exception as error:
-        if type(error) in (ValueError, limits.LimitError):
-            raise
-        raise ValueError(
+        raise TableError(
             f"The file is damaged, cut short or protected, and cannot be read ({error})."
         ) from error
 
 
 def _assemble(contents: Contents, name: str, options: Options, labels: Source | None) -> Table:
     if contents.frame.empty:
-        raise ValueError("The file has no rows of data.")
+        raise TableError("The file has no rows of data.")
     if contents.reading.transpose is None:
         unnamed = contents.reading.header is False and (contents.frame.dtypes == np.float64).all()
         turn = unnamed and lies_on_its_side(*contents.frame.shape)
@@ -208,8 +208,8 @@ def _require_numbers(columns: tuple[Column, ...]) -> None:
         return
     causes = [f"{quoted(c.name)}: {c.reason}" for c in columns if "not a number" in c.reason]
     if causes:
-        raise ValueError(f"No column holds only numbers. In {'; in '.join(causes[:3])}.")
-    raise ValueError(
+        raise TableError(f"No column holds only numbers. In {'; in '.join(causes[:3])}.")
+    raise TableError(
         "The file holds no numbers to use as coordinates. If these are labels, "
         "add them as a second file beside the file of vectors."
     )

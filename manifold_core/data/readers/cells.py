@@ -1,6 +1,5 @@
 """Turns the text cells below a header into typed columns, without the rows that are not data."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -11,22 +10,16 @@ import pyarrow.compute as pc
 
 from manifold_core.arrays import Booleans, Floats, Integers
 from manifold_core.data import limits
+from manifold_core.data.readers.clutter import Draft, rows_that_are_not_data, words_in_row
 from manifold_core.data.readers.contents import Contents, counted, quoted, unique_names
 from manifold_core.data.readers.numerals import (
     MARK_NAMES,
     OTHER_MARK,
-    Parsed,
     parse_numbers,
     parse_plain,
 )
-from manifold_core.data.table import Column, Reading, listed
+from manifold_core.data.table import Column, Reading, Role, TableError, listed
 
-_SUMMARY = re.compile(
-    r"((grand|column) )?(totals?|totale?|sum|summe|gesamt|mean|average|avg|mittelwert|moyenne"
-    r"|median|s\.?d\.?|std\.?|st\.? ?dev\.?|standard deviation|variance)\s*:?",
-    re.IGNORECASE,
-)
-_FOOTER_ROWS = 30
 _SAMPLE_CELLS = 200
 _SENTINELS = (-99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -99999.0)
 
@@ -60,22 +53,12 @@ class Cells:
             )
 
 
-@dataclass
-class _Typed:
-    """A column part way: `text` is kept only while it may be needed, as it doubles the memory."""
-
-    name: str
-    parsed: Parsed | None
-    text: pa.ChunkedArray | None
-    decimal: str
-
-
 def type_cells(
     cells: Cells, names: Sequence[str] | None, reading: Reading, unit: str, guessed_mark: bool
 ) -> Contents:
     """Type each column, emptying `cells` on the way. `unit` is "line" or "row", for messages."""
     if not cells.rows:
-        raise ValueError("The file has column names but no rows of data.")
+        raise TableError("The file has column names but no rows of data.")
     given = list(names or [""] * cells.width)
     lines = np.concatenate(cells.lines)
     filled = np.zeros(cells.rows, dtype=np.int16)
@@ -89,11 +72,11 @@ def type_cells(
 
     contents = Contents(pd.DataFrame(), reading)
     keep = np.ones(cells.rows, dtype=bool)
-    for kind, found in _rows_that_are_not_data(columns, filled):
+    for kind, found in rows_that_are_not_data(columns, filled):
         rows = np.flatnonzero(found & keep)
         keep[rows] = False
         if len(rows):
-            words = _words_in_row(columns, rows[0])
+            words = words_in_row(columns, rows[0])
             where = listed([str(line) for line in lines[rows[:5]]], total=len(rows))
             contents.remarks.append(
                 f"Left out {counted(len(rows), 'row')} {kind} ({unit}{'s' * (len(rows) > 1)} "
@@ -107,14 +90,14 @@ def type_cells(
     return contents
 
 
-def _type_column(name: str, text: pa.ChunkedArray, decimal: str, guessed_mark: bool) -> _Typed:
+def _type_column(name: str, text: pa.ChunkedArray, decimal: str, guessed_mark: bool) -> Draft:
     sample = text.chunk(0)[:_SAMPLE_CELLS]
     if sample.null_count == len(sample) or parse_plain(sample, decimal) is None:
         present = text.drop_null()
         sample = present.take(np.arange(0, len(present), len(present) // _SAMPLE_CELLS + 1))
         trials = [parse_numbers(sample, mark) for mark in (decimal, OTHER_MARK[decimal])]
         if all(trial.is_text.sum() > trial.is_number.sum() for trial in trials):
-            return _Typed(name, None, text, decimal)
+            return Draft(name, None, text, decimal)
     parsed = parse_numbers(text, decimal)
     if guessed_mark and parsed.is_text.any():
         other = parse_numbers(text, OTHER_MARK[decimal])
@@ -124,8 +107,8 @@ def _type_column(name: str, text: pa.ChunkedArray, decimal: str, guessed_mark: b
         ):
             parsed, decimal = other, OTHER_MARK[decimal]
     if _holds_codes(sample, parsed.values):
-        return _Typed(name, None, text, decimal)
-    return _Typed(name, parsed, text if parsed.is_text.any() else None, decimal)
+        return Draft(name, None, text, decimal)
+    return Draft(name, parsed, text if parsed.is_text.any() else None, decimal)
 
 
 def _holds_codes(sample: pa.Array, values: Floats) -> bool:
@@ -139,80 +122,8 @@ def _holds_codes(sample: pa.Array, values: Floats) -> bool:
     return bool(pc.any(padded).as_py() or np.fmax.reduce(values) > 2**53)
 
 
-def _words_in_row(columns: list[_Typed], row: int) -> list[str]:
-    cells = (
-        column.text[int(row)].as_py()
-        for column in columns
-        if column.text is not None and (column.parsed is None or column.parsed.is_text[row])
-    )
-    return [cell.strip() for cell in cells if cell and cell.strip()]
-
-
-def _rows_that_are_not_data(
-    columns: list[_Typed], filled: np.ndarray
-) -> list[tuple[str, Booleans]]:
-    """Empty rows, comments, repeated headers, and the notes and totals under the table."""
-    empty = filled == 0
-    numeric = [column.parsed for column in columns if column.parsed is not None]
-    if not numeric or empty.all():
-        return [("with nothing in", empty)]
-    numbers, texts = np.zeros_like(filled), np.zeros_like(filled)
-    for parsed in numeric:
-        numbers += parsed.is_number
-        texts += parsed.is_text
-    words = (numbers == 0) & (texts > 0)
-    words |= (texts > 1) & (texts > numbers)
-    first = columns[0]
-    if first.text is not None:
-        marked = pc.fill_null(pc.match_substring_regex(first.text, r"^\s*(#|%|//)"), False)
-        marked = marked.to_numpy() & (first.parsed.is_text if first.parsed else numbers == 0)
-        words |= marked
-
-    footer = np.zeros_like(empty)
-    tail = np.arange(len(filled))[-_FOOTER_ROWS:]
-    usual = np.median(numbers[~empty])
-    sound = (texts == 0) & (2 * numbers > usual)
-    for row in tail[::-1]:
-        if empty[row] or words[row]:
-            continue
-        apart = (
-            empty[tail[0] : row].any()
-            and not sound[np.flatnonzero(empty[:row])[-1] : row + 1].any()
-        )
-        lone_note = numbers[row] == 0 and filled[row] == 1 and bool(_words_in_row(columns, row))
-        if not (apart or lone_note or _is_summary(columns, row)):
-            break
-        footer[row] = True
-    return [
-        ("of text or comment", words),
-        ("of notes or totals under the table", footer),
-        ("with nothing in", empty),
-    ]
-
-
-def _is_summary(columns: list[_Typed], row: int) -> bool:
-    """Whether the row is called a total or a mean, or holds the sum of every column above it."""
-    for column in columns:
-        cell = None if column.text is None else column.text[int(row)].as_py()
-        if cell and _SUMMARY.fullmatch(cell.strip()):
-            # A class that happens to be called "mean" or "SD" comes up in other rows too.
-            once = pc.sum(pc.equal(column.text, cell)).as_py() == 1
-            if once and (
-                len(cell.strip()) > 2 or row + 1 < len(column.text or ()) or column.parsed
-            ):
-                return True
-    values = [c.parsed.values for c in columns if c.parsed and np.isfinite(c.parsed.values[row])]
-    with np.errstate(all="ignore"):
-        return (
-            row > 5
-            and len(values) > 1
-            and all(np.isclose(np.nansum(v[:row]), v[row], rtol=1e-6, atol=0) for v in values)
-            and any(np.count_nonzero(v[:row]) > 5 and v[row] != 0 for v in values)
-        )
-
-
 def _finish(
-    columns: list[_Typed], keep: Booleans, lines: Integers, unit: str, contents: Contents
+    columns: list[Draft], keep: Booleans, lines: Integers, unit: str, contents: Contents
 ) -> pd.DataFrame:
     """The frame of the kept rows; adds to `contents` what the user should know of its columns."""
     rows = slice(None) if keep.all() else keep
@@ -228,7 +139,10 @@ def _finish(
                 cell = quoted(column.text[int(strays[0])].as_py())
                 more = f", nor are {counted(len(strays) - 1, 'more cell')}" * (len(strays) > 1)
                 reason = f"{cell} in {unit} {lines[strays[0]]} is not a number{more}"
-                contents.known[name] = Column(name, "other", reason, numeric=False)
+                role: Role = (
+                    "label" if 10 * pc.count_distinct(column.text).as_py() <= len(keep) else "other"
+                )
+                contents.known[name] = Column(name, role, reason, numeric=False)
         elif parsed is not None:
             values = data[name] = parsed.values[rows]
             found = []
@@ -260,6 +174,9 @@ def _sentinel(values: Floats) -> float | None:
 def as_text(cells: pa.Array | pa.ChunkedArray) -> pd.Series:
     """A column of trimmed text, in which only an empty cell is missing."""
     cells = pc.utf8_trim_whitespace(cells)
+    if not pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
+        # macOS stores an accent apart from its letter, which would split a class in two.
+        cells = pc.utf8_normalize(cells, "NFC")
     return pd.Series(pc.if_else(pc.equal(cells, ""), None, cells), dtype="str")
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from manifold_core.data.table import Column, Facts, Part, Reading, listed
+from manifold_core.data.table import Column, Facts, Part, Reading, TableError, listed
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def find_part(parts: Sequence[Part], name: str, noun: str) -> Part:
         if part.name == name:
             return part
     choices = listed([quoted(part.name) for part in parts], most=12)
-    raise ValueError(f"There is no {noun} named {quoted(name)}. The file has {choices}.")
+    raise TableError(f"There is no {noun} named {quoted(name)}. The file has {choices}.")
 
 
 def remark_on_part(parts: Sequence[Part], name: str, noun: str) -> list[str]:

@@ -17,7 +17,7 @@ from manifold_core.data.readers.cells import Cells, type_cells
 from manifold_core.data.readers.contents import Contents, Options, counted, quoted
 from manifold_core.data.readers.layout import COMMENT, Sample, find_layout
 from manifold_core.data.readers.numerals import MARK_NAMES, guess_decimal
-from manifold_core.data.table import Reading, listed
+from manifold_core.data.table import Reading, TableError, listed
 
 DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "spaces"}
 
@@ -121,7 +121,7 @@ def _first_lines(text: TextIO, skipped: int) -> list[str]:
             count += len(line) > 1000 or not COMMENT.match(line)
             size += len(line)
     if not "".join(lines).strip():
-        raise ValueError("The file is empty.")
+        raise TableError("The file is empty.")
     return lines
 
 
@@ -174,7 +174,7 @@ class Splitter:
                 self._split_with_care(block, line)
             line += count
         if len(self.misfits) > max(self.cells.rows, 5):
-            raise ValueError(
+            raise TableError(
                 f"Most lines do not have {counted(self.cells.width, 'cell')}, starting with line "
                 f"{self.misfits[0]}: {self.example}. Check the delimiter."
             )
@@ -218,7 +218,9 @@ class Splitter:
                 pyarrow.csv.ReadOptions(
                     column_names=names, use_threads=False, block_size=len(data) + 1
                 ),
-                pyarrow.csv.ParseOptions(delimiter=self.delimiter, quote_char=self.quote, ignore_empty_lines=False),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.delimiter, quote_char=self.quote, ignore_empty_lines=False
+                ),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(names, pa.string()),
                     null_values=[""],

@@ -11,16 +11,19 @@ import chardet
 from manifold_core.data import limits
 from manifold_core.data.readers import arrays, delimited, records, spreadsheet
 from manifold_core.data.readers.contents import Contents, Options
+from manifold_core.data.table import TableError
 
 _SAVE_AS = "Save the table as CSV, xlsx, npy, npz, mat, Parquet, JSON or ARFF."
 _REFUSED = [
-    (rb"\x80[\x02-\x05]", "a Python pickle, which is never loaded as it can run code"),
+    (rb"\x80[\x02-\x05]", "a Python pickle (never loaded, as it can run code)"),
     (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\0\0\0\0", "a picture"),
     (rb"%PDF-", "a PDF document"),
     (rb"\x89HDF", "an HDF5 file"),
     (rb"RD[XA][23]\n|X\n\0\0\0", "an R data file"),
     (rb"(?i)\s*<(!doctype|html|\?xml|svg|table)", "a web page or XML"),
 ]
+# A table of numbers has too few letters to tell one old code page from another.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _JSON = re.compile(r'\s*(\{\s*["}]|\[\s*([\[{\]"]|-?[\d.]+\s*,\s*-?\d))')
 _ARFF = re.compile(r"(\s*%.*\n)*\s*@relation\b", re.IGNORECASE)
 
@@ -39,7 +42,7 @@ def read_binary(data: bytes, options: Options) -> Contents | None:
             return spreadsheet.read_workbook(data, options)
         if any(name.endswith(".npy") for name in archive.namelist()):
             return arrays.read_npz(archive, options)
-        raise ValueError(f"This zip file is not an xlsx, an npz or one packed table. {_SAVE_AS}")
+        raise TableError(f"This zip file is not an xlsx, an npz or one packed table. {_SAVE_AS}")
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         return spreadsheet.read_workbook(data, options)
     if data.startswith(b"\x93NUMPY"):
@@ -50,17 +53,19 @@ def read_binary(data: bytes, options: Options) -> Contents | None:
         return records.read_parquet(data)
     for signature, kind in _REFUSED:
         if re.match(signature, data[:256], re.DOTALL):
-            raise ValueError(f"This is {kind}, not a table. {_SAVE_AS}")
+            raise TableError(f"This is {kind}, not a table. {_SAVE_AS}")
     return None
 
 
 def open_text(data: bytes) -> TextIO:
-    encoding = chardet.detect(data, max_bytes=len(data) or 1)["encoding"]
+    encoding = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)[
+        "encoding"
+    ]
     if encoding is None:
-        raise ValueError(
+        raise TableError(
             f"This is a binary file, not text or a table in a known format. {_SAVE_AS}"
         )
-    return io.TextIOWrapper(io.BytesIO(data), encoding)
+    return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace")
 
 
 def read_characters(text: TextIO, options: Options) -> Contents:

@@ -7,6 +7,7 @@ from manifold_core.data.readers.arrays import join_columns
 from manifold_core.data.readers.contents import Contents, counted, quoted, unique_names
 from manifold_core.data.readers.delimited import split_lines
 from manifold_core.data.readers.records import plain_contents
+from manifold_core.data.table import TableError
 
 
 def parse_labels(text: str, rows: int) -> pd.DataFrame:
@@ -43,8 +44,8 @@ def _split(lines: list[str]) -> list[list[str]]:
     ]
 
 
-def _mismatch(count: int, rows: int) -> ValueError:
-    return ValueError(
+def _mismatch(count: int, rows: int) -> TableError:
+    return TableError(
         f"The file of labels has {counted(count, 'line')}, but the table has "
         f"{counted(rows, 'row')}. It needs one for each row, with or without a header."
     )

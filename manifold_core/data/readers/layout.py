@@ -12,6 +12,7 @@ from manifold_core.arrays import Floats
 from manifold_core.data import limits
 from manifold_core.data.readers.contents import Options, counted, quoted
 from manifold_core.data.readers.numerals import OTHER_MARK, parse_numbers
+from manifold_core.data.table import TableError
 
 COMMENT = re.compile(r"\s*(#+(?!N/A|DIV/0!|[A-Z]+[!?])|%+|//)\s*")
 _UNIT = re.compile(
@@ -75,7 +76,7 @@ def find_layout(rows: Rows, options: Options, decimal: str, spaced: bool = False
     skipped = options.skip_rows or 0
     sample = Sample([[] if i < skipped else row for i, row in enumerate(rows)], decimal)
     if not sample.body:
-        raise ValueError(
+        raise TableError(
             f"Nothing is left after skipping {counted(skipped, 'row')}."
             if skipped
             else "The file is empty."
@@ -137,7 +138,8 @@ class _Finder:
         if headers:
             best = max(headers, key=self._merit)
             if not (self._is_comment(best) and self._names_by_number(first)):
-                return best, max(candidates[0], best) + 1, True
+                below = [i for i in candidates if i > best and not self._has_data(i)]
+                return best, max([best, *below]) + 1, True
         if self._names_by_number(first):
             return first, first + 1, True
         top = min([first, *(i for i in above[:gapped] if len(self.rows[i]) == self.width)])
@@ -163,6 +165,9 @@ class _Finder:
         numbers = ~np.isnan(self.sample.values[i][: self.width])
         return int(numbers[numeric].sum()), int(self.sample.is_text[i][: self.width][numeric].sum())
 
+    def _has_data(self, i: int) -> bool:
+        return i in self.sample.body and self._counts(i)[0] > 0
+
     def _is_comment(self, i: int) -> bool:
         return bool(COMMENT.match(self.rows[i][0])) and i not in self.sample.body
 
@@ -174,7 +179,7 @@ class _Finder:
             cells = cells[1:] if not cells[0] and len(cells) > self.width else cells
             # NumPy writes the header as it was typed, whatever delimiter the data has.
             words = re.split(r"[,;\s]+", " ".join(cells).strip())
-            if len(cells) != self.width == len(words):
+            if len(words) == self.width and (self.spaced or len(cells) != self.width):
                 return words
         while len(cells) > self.width and not cells[-1]:
             cells.pop()
@@ -192,7 +197,8 @@ class _Finder:
         cells = self._cells(i)
         named = sum(map(bool, cells))
         if self._is_comment(i):
-            fits = len(cells) == self.width and not cells[0].endswith(":")
+            is_setting = any(re.search(r"=|:$|^-?[\d.]+$", cell) for cell in cells)
+            fits = len(cells) == self.width and not is_setting
         else:
             fits = len(cells) >= self.width - 1 and (len(cells) <= self.width or not self.spaced)
         lone_title = named == 1 and bool(cells[0]) and self.width > 1
@@ -201,12 +207,14 @@ class _Finder:
     def _is_bare_header(self, i: int) -> bool:
         return not self._is_comment(i) and self._may_be_header(i) and self._counts(i)[0] == 0
 
-    def _merit(self, i: int) -> tuple[bool, bool, bool, int, int]:
+    def _merit(self, i: int) -> tuple[int, ...]:
         """Of several rows of words, the names are the most varied, and are not units."""
         cells = [cell for cell in self._cells(i) if cell]
         units = 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) > len(cells)
         fits = len(self._cells(i)) <= self.width
-        return not self._is_comment(i), not units, fits, min(len(set(cells)), self.width), i
+        wordy = not self._has_data(i) or self._names_by_number(i)
+        variety = min(len(set(cells)), self.width)
+        return not self._is_comment(i), not units, wordy, fits, variety, i
 
     def _names_by_number(self, i: int) -> bool:
         """Whether the row's numbers are column numbers, years or wavelengths rather than data."""
@@ -228,11 +236,20 @@ class _Finder:
         among_fractions = bare and bool((fractional.mean(axis=0) > 0.5).all())
         corner = shift == 1 or (columns[0] == 1 and not self.rows[i][0].strip())
         if bare and values[0] in (0, 1) and (steps == 1).all():
-            counts_on = (values == below[0] - (below[1] - below[0])).all()
-            unlike = corner or among_fractions or len(values) > 3 or (beyond > 0).all()
-            return bool(unlike and not counts_on)
+            unlike = len(values) > 3 or (len(below) > 4 and (among_fractions or (beyond > 0).all()))
+            return bool(corner or (unlike and not _begins_curve(values, below)))
         even = np.allclose(steps, steps[0], rtol=0.05)
         far = bool((beyond > highest - lowest).all())
         if corner or self.sample.is_text[i].any():
             return (far and (even or len(values) > 4)) or (among_fractions and even)
-        return len(values) > 4 and (far or (among_fractions and even))
+        return (len(values) > 4 and (far or (among_fractions and even))) or (
+            len(values) > 2 and len(below) > 9 and far and even
+        )
+
+
+def _begins_curve(first: Floats, rest: Floats) -> bool:
+    """Whether the rows trace a smooth curve and this one leads into it, as (0, 1) does cos x."""
+    with np.errstate(invalid="ignore"):
+        stride = np.abs(np.diff(rest[:10], axis=0)).max(axis=0)
+        smooth = (stride <= 0.5 * np.ptp(rest, axis=0)).all()
+        return bool(smooth and (np.abs(first - rest[0]) <= 1.5 * stride).all())

@@ -16,7 +16,7 @@ from manifold_core.data.readers.cells import Cells, as_text, type_cells, type_te
 from manifold_core.data.readers.contents import Contents, quoted, unique_names
 from manifold_core.data.readers.delimited import Splitter
 from manifold_core.data.roles import describe_column
-from manifold_core.data.table import Column, Reading
+from manifold_core.data.table import Column, Reading, TableError
 
 _ARFF_ATTRIBUTE = re.compile(r"""\s*@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(\S+)""", re.I)
 
@@ -57,7 +57,7 @@ def read_json(text: str) -> Contents:
         try:
             document = json.loads("[" + ",".join(filter(str.strip, text.split("\n"))) + "]")
         except json.JSONDecodeError:
-            raise ValueError(
+            raise TableError(
                 f"The JSON is broken at line {error.lineno}, column {error.colno}: {error.msg}."
             ) from None
     return plain_contents(_json_columns(document), "JSON")
@@ -117,10 +117,10 @@ def read_arff(text: TextIO) -> Contents:
             kinds.append((match[1] or match[2] or match[3], match[4].lower()))
             limits.check_shape(1, len(kinds), partial=True)
     if not kinds:
-        raise ValueError("The ARFF file declares no attributes.")
+        raise TableError("The ARFF file declares no attributes.")
     opening = text.read(1 << 16)
     if re.search(r"^\s*\{", opening, re.MULTILINE):
-        raise ValueError("This is a sparse ARFF file. Save it in the dense form.")
+        raise TableError("This is a sparse ARFF file. Save it in the dense form.")
     delimiter = "," if "," in opening else " "
     splitter = Splitter(Cells(len(kinds)), delimiter, "'" if "'" in opening else '"')
     splitter.read(text, line_number + 1, opening)
@@ -138,7 +138,7 @@ def plain_contents(columns: Mapping[str, Any], format: str) -> Contents:
     """Typed columns as float64 and text. A vector in each cell becomes several columns."""
     rows = max(map(len, columns.values()), default=0)
     if not rows:
-        raise ValueError("The file has no rows of data.")
+        raise TableError("The file has no rows of data.")
     limits.check_shape(rows, len(columns))
     flat: list[tuple[str, pa.Array]] = []
     for name, values in columns.items():
@@ -170,7 +170,7 @@ def _as_arrow(name: str, values: Any) -> pa.Array:
         return values.combine_chunks()
     if isinstance(values, np.ndarray):
         if values.dtype.kind == "c":
-            raise ValueError(
+            raise TableError(
                 f"{quoted(name)} holds complex numbers. Save the real and imaginary parts as columns."
             )
         values = values.astype(str if values.dtype.kind == "S" else values.dtype.newbyteorder("="))

@@ -16,7 +16,7 @@ from manifold_core.data.readers.contents import Contents, Options, find_part, re
 from manifold_core.data.readers.delimited import remark_on_decimal
 from manifold_core.data.readers.layout import Sample, find_layout
 from manifold_core.data.readers.numerals import guess_decimal
-from manifold_core.data.table import Part, Reading
+from manifold_core.data.table import Part, Reading, TableError
 
 _SAMPLE_CELLS = 20_000
 _BLOCK_CELLS = 500_000
@@ -48,7 +48,7 @@ def read_workbook(data: bytes, options: Options) -> Contents:
     if options.part is not None and parts:
         find_part(parts, options.part, "sheet")
     if chosen is None:
-        raise ValueError("The workbook is empty.")
+        raise TableError("The workbook is empty.")
     return _read_sheet(chosen, tuple(parts), options)
 
 

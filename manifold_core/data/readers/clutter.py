@@ -1,0 +1,116 @@
+"""Finds the rows below a header that are not data: comments, totals, notes, a second table."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from manifold_core.arrays import Booleans
+from manifold_core.data.readers.numerals import Parsed
+
+_SUMMARY = re.compile(
+    r"((grand|column) )?(totals?|totale|sum|summe|gesamt|mean|average|avg|mittelwert|moyenne"
+    r"|median|std\.?|st\.? ?dev\.?|standard deviation|variance):?"
+)
+# These could also be someone's name or a state, so they count only beside one of the above.
+_MINOR_SUMMARY = re.compile(r"(n|count|min(imum)?|max(imum)?|s\.?[de]\.?m?|\d\d%):?")
+_FOOTER_ROWS = 30
+
+
+@dataclass
+class Draft:
+    """A column part way to its type. `text` is kept only while needed, as it doubles the memory."""
+
+    name: str
+    parsed: Parsed | None
+    text: pa.ChunkedArray | None
+    decimal: str
+
+    def word(self, row: int) -> str:
+        """The cell if it is text, or else nothing."""
+        if self.text is None or (self.parsed and not self.parsed.is_text[row]):
+            return ""
+        return (self.text[int(row)].as_py() or "").strip()
+
+
+def words_in_row(columns: list[Draft], row: int) -> list[str]:
+    return [word for column in columns if (word := column.word(row))]
+
+
+def rows_that_are_not_data(
+    columns: list[Draft], filled: NDArray[np.int16]
+) -> list[tuple[str, Booleans]]:
+    """Masks of rows, each with a phrase for its kind. `filled` counts each row's cells."""
+    empty = filled == 0
+    numbers, texts = np.zeros_like(filled), np.zeros_like(filled)
+    for column in columns:
+        if column.parsed:
+            numbers += column.parsed.is_number
+            texts += column.parsed.is_text
+    if not numbers.any():
+        return [("with nothing in", empty)]
+
+    wordy = (texts > numbers) & ((numbers == 0) | (texts > 1))
+    first = columns[0]
+    if first.text is not None:
+        marked = pc.fill_null(pc.match_substring_regex(first.text, r"^\s*(#|%|//)"), False)
+        wordy |= marked.to_numpy() & (first.parsed.is_text if first.parsed else numbers == 0)
+
+    end = _end_of_first_table(columns, wordy & (texts > 1) & np.roll(empty, 1))
+    sound = (texts == 0) & (2 * numbers > np.median(numbers[numbers > 0]))
+    tail = range(max(0, end - _FOOTER_ROWS), end)
+    summaries = _summary_rows(columns, tail)
+    for row in reversed(tail):
+        gaps = np.flatnonzero(empty[:row])
+        set_apart = len(gaps) and not sound[gaps[-1] : row + 1].any()
+        lone_note = filled[row] == 1 and words_in_row(columns, row)
+        if not (empty[row] or wordy[row] or set_apart or lone_note or row in summaries):
+            break
+        end = row
+    return [
+        ("with nothing in", empty),
+        ("of notes, totals or other figures under the table", np.arange(len(filled)) >= end),
+        ("of text or comment", wordy),
+    ]
+
+
+def _end_of_first_table(columns: list[Draft], headings: Booleans) -> int:
+    """Another header after an empty row starts another table, unless it repeats the first."""
+    names = {column.name for column in columns}
+    for row in np.flatnonzero(headings[1:])[:_FOOTER_ROWS] + 1:
+        words = words_in_row(columns, row)
+        if names.isdisjoint(words) and words[0][0] not in "#%":
+            return int(row)
+    return len(headings)
+
+
+def _summary_rows(columns: list[Draft], tail: range) -> set[int]:
+    """The rows that are called a total or a mean, or that hold the sum of each column above."""
+    found: set[int] = set()
+    for text in [column.text for column in columns if column.text is not None][:3]:
+        cells = dict(zip(tail, text[tail.start : tail.stop].to_pylist(), strict=True))
+        if major := _rows_called(_SUMMARY, cells, text):
+            found |= major | _rows_called(_MINOR_SUMMARY, cells, text)
+    values = [column.parsed.values for column in columns if column.parsed]
+    return found | {row for row in tail[-3:] if _holds_sums(values, row)}
+
+
+def _rows_called(
+    pattern: re.Pattern[str], cells: dict[int, str], column: pa.ChunkedArray
+) -> set[int]:
+    """The rows with such a name, unless it comes up again as the name of a class does."""
+    named = (row for row, cell in cells.items() if cell and pattern.fullmatch(cell.strip().lower()))
+    return {row for row in named if pc.sum(pc.equal(column, cells[row])).as_py() == 1}
+
+
+def _holds_sums(columns: list[np.ndarray], row: int) -> bool:
+    columns = [values for values in columns if np.isfinite(values[row])]
+    with np.errstate(all="ignore"):
+        return (
+            len(columns) > 1
+            and all(np.isclose(np.nansum(v[:row]), v[row], rtol=1e-6, atol=0) for v in columns)
+            and any(np.count_nonzero(v[:row]) > 5 and v[row] != 0 for v in columns)
+        )
