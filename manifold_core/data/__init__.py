@@ -1,1 +1,9 @@
 """Reading tables, preparing them, and the example data sets."""
+
+from manifold_core.data.examples import EXAMPLES, load_example
+from manifold_core.data.preparation import prepare
+from manifold_core.data.prepared import Prepared
+from manifold_core.data.readers import read_table, read_text
+from manifold_core.data.table import Table
+
+__all__ = ["EXAMPLES", "Prepared", "Table", "load_example", "prepare", "read_table", "read_text"]
