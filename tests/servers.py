@@ -2,6 +2,7 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
 import time
@@ -91,3 +92,21 @@ class Server(Process):
         command = [*program, "--port", "0", "--no-browser", *arguments]
         super().__init__(command, home, r"is at ((http://[^/]+:(\d+))/\S*)\s", **options)
         self.opening, self.url, self.port = self.match.groups()
+
+
+class Worker(Process):
+    """A Celery worker. Its home is its own, as it would be on another machine."""
+
+    def __init__(self, home, redis, program=(sys.executable, "app.py"), **options):
+        super().__init__([*program, "--worker", "--redis", redis], home, "is ready", **options)
+
+
+class Redis(Process):
+    """A Redis that keeps nothing on disk, at `url`."""
+
+    def __init__(self, home, port=None):
+        with socket.create_server(("127.0.0.1", port or 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", self.port, "--save", ""]
+        super().__init__(command, home, "Ready to accept connections", cwd=home)

@@ -62,6 +62,11 @@ def read(dataset_id: str, name: str) -> bytes | None:
     return None
 
 
+def exists(dataset_id: str) -> bool:
+    """Whether this machine's disk holds the data set."""
+    return _directory(dataset_id).is_dir()
+
+
 def read_each(name: str) -> Iterator[bytes]:
     """The file called `name` of every data set that has one."""
     for path in folder("datasets").glob(f"*/{name}"):

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from manifold_core.geometry import LocalMetric
 
 from manifold_core.backend import blobs
 from manifold_core.backend.cache import cached
 from manifold_core.backend.progress import last_partial, report
+from manifold_core.geometry import LocalMetric
 from tests.servers import wait_until
 
 
@@ -20,7 +20,7 @@ class Stored:
 
 
 @cached
-def steps(folder: str, name: str):
+def steps(folder: str, name: str, data: Stored | None = None):
     """Notes its process, publishes one step, and publishes another once it is let through."""
     with Path(folder, f"{name}.runs").open("a") as runs:
         runs.write(f"{os.getpid()}\n")

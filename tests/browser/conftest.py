@@ -1,15 +1,14 @@
 """One real server and one Chromium for the run, and pages that must stay free of errors."""
 
-import shutil
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from scripts.launch import installed_browser
 from tests.servers import ROOT, Server
 
 TIMEOUT_MS = 60_000
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 expect.set_options(timeout=TIMEOUT_MS)
 
@@ -26,9 +25,8 @@ def server(tmp_path_factory):
 def browser():
     with sync_playwright() as playwright:
         # With none on the path, Playwright uses the one that scripts/test fetched.
-        path = next(filter(None, map(shutil.which, BROWSERS)), None)
         chromium = playwright.chromium.launch(
-            executable_path=path, args=["--enable-unsafe-swiftshader"]
+            executable_path=installed_browser(), args=["--enable-unsafe-swiftshader"]
         )
         yield chromium
         chromium.close()

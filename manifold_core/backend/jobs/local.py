@@ -45,6 +45,10 @@ class LocalRunner:
         if self._spare is None:
             self._spare = LocalRun(self._context)
 
+    def close(self) -> None:
+        if self._spare:
+            self._spare.stop()
+
     def start(self, call: Call, crowded: bool) -> "LocalRun":
         run, self._spare = self._spare, None
         if run is None or not run.process.is_alive():

@@ -8,11 +8,14 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ..cache import Call
+from .. import blobs
+from ..cache import Call, forget
 from ..progress import Progress
+from ..stores import StorageError
 from .work import UNEXPECTED, Outcome, Run, Runner
 
 MAX_JOBS = 200
@@ -47,6 +50,12 @@ class _Job:
     progress: Progress = field(default_factory=Progress)
     started_at: float = 0.0
     kept_until: float = 0.0
+
+    def __post_init__(self) -> None:
+        self._stored = list(filter(blobs.exists, self.call.datasets))
+
+    def deleted_datasets(self) -> list[str]:
+        return [dataset_id for dataset_id in self._stored if not blobs.exists(dataset_id)]
 
 
 @dataclass
@@ -148,6 +157,7 @@ class JobQueue:
             self._wake.wait(TURN_SECONDS if self._jobs else self._lease)
         for job in list(self._jobs.values()):
             self._end(job, Status("failed", "The server was stopped."))
+        self._runner.close()
 
     def _turn(self) -> None:
         self._forget_the_silent()
@@ -197,7 +207,9 @@ class JobQueue:
     def _follow(self, job: _Job, crowded: bool) -> None:
         assert job.run is not None
         news = job.run.poll(crowded)
-        if isinstance(news, Outcome):
+        if job.deleted_datasets():
+            self._end(job, Status("failed", "The data set has been deleted."))
+        elif isinstance(news, Outcome):
             self._end(job, Status("failed", news.failure) if news.failure else Status("done"))
         elif time.monotonic() - job.started_at > self._time_limit:
             limit = f"This reached the server's time limit of {self._time_limit:g} seconds."
@@ -226,3 +238,7 @@ class JobQueue:
         run, job.run = job.run, None
         if run:
             run.stop()
+        # The job may have stored something since the deletion.
+        for dataset_id in job.deleted_datasets():
+            with suppress(StorageError):
+                forget(dataset_id)

@@ -54,8 +54,8 @@ def _live_workers() -> dict[str, int]:
 
 
 @functools.cache
-def _celery() -> Celery:
-    celery = Celery("manifold_explorer", broker=setting("REDIS"))
+def _celery(address: str) -> Celery:
+    celery = Celery("manifold_explorer", broker=address)
     celery.conf.update(
         task_default_queue=f"{KEY_PREFIX}jobs",
         task_ignore_result=True,
@@ -79,6 +79,9 @@ class CeleryRunner:
     def prepare(self) -> None:
         pass
 
+    def close(self) -> None:
+        pass
+
     def capacity(self) -> int:
         with storage_errors():
             places = sum(_live_workers().values())
@@ -100,7 +103,7 @@ class CeleryRun:
         self._sent_at = time.monotonic()
         with storage_errors():
             self._renew(call=pickle.dumps(call), version=code_version(), crowded=int(crowded))
-            _celery().send_task(TASK, [self._name])
+            _celery(setting("REDIS")).send_task(TASK, [self._name])
 
     def _renew(self, **fields: object) -> list[Any]:
         steps = _redis().pipeline().hset(self._name, mapping=fields)
@@ -180,7 +183,11 @@ def run_worker() -> None:
     yield_to_pages()
     places = machine_capacity()
     worker = f"{places}:{secrets.token_hex(8)}"
-    _celery().task(name=TASK)(lambda name: _do_job(name, worker))
+    celery = _celery(setting("REDIS"))
+
+    @celery.task(name=TASK)
+    def job(name: str) -> None:
+        _do_job(name, worker)
 
     @signals.heartbeat_sent.connect(weak=False)
     def sign_of_life(**_: object) -> None:
@@ -197,7 +204,7 @@ def run_worker() -> None:
     def report_death(args: list[str], **_: object) -> None:
         _tell(args[0], news=pickle.dumps(Outcome(DIED)))
 
-    _celery().worker_main(
+    celery.worker_main(
         [
             "--quiet",
             "worker",

@@ -43,6 +43,9 @@ class Runner(Protocol):
     def prepare(self) -> None:
         """Do ahead of time whatever would make the next start slow."""
 
+    def close(self) -> None:
+        """Release what `prepare` holds."""
+
     def capacity(self) -> int:
         """How many jobs may run at once."""
 

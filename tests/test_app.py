@@ -1,0 +1,135 @@
+"""The command line, and what the server it starts will and will not answer."""
+
+import os
+import socket
+
+import flask
+import psutil
+import pytest
+import requests
+
+import app
+from pages.common import safety, visitor
+from tests.servers import Server, wait_for_exit, wait_until
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture
+def refusal(monkeypatch, capsys):
+    """What the command says as it exits."""
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            app.main(list(arguments))
+        assert ended.value.code
+        return f"{ended.value.code} {capsys.readouterr().err}"
+
+    return run
+
+
+def small_server(*hosts):
+    small = flask.Flask(__name__)
+    safety.install(small, hosts)
+    visitor.install(small, "/")
+    small.route("/", methods=["GET", "POST"])(visitor.visitor)
+    return small
+
+
+def test_it_listens_on_loopback_alone(server):
+    connections = psutil.Process(server.process.pid).net_connections()
+    assert [each.laddr.ip for each in connections if each.status == "LISTEN"] == ["127.0.0.1"]
+    assert requests.get(server.url).status_code == 200
+    assert requests.get(server.url, headers={"Host": "elsewhere.invalid"}).status_code == 400
+
+
+@pytest.mark.parametrize(
+    ("served", "header", "status"),
+    [
+        ("localhost", "LocalHost:8050", 200),
+        ("::1", "[::1]:8050", 200),
+        ("localhost", "localhost.elsewhere.invalid", 400),
+        ("localhost", "127.0.0.2", 400),
+        ("0.0.0.0", "127.0.0.2:8050", 200),
+        ("0.0.0.0", "elsewhere.invalid", 400),
+    ],
+)
+def test_host_names(served, header, status):
+    reply = small_server(served).test_client().get("/", headers={"Host": header})
+    assert reply.status_code == status
+
+
+def test_another_site_may_link_but_not_post():
+    client, headers = small_server("localhost").test_client(), {"Sec-Fetch-Site": "cross-site"}
+    assert client.get("/", headers=headers).status_code == 200
+    assert client.post("/", headers=headers).status_code == 403
+
+
+def test_each_browser_is_one_visitor_whose_name_is_not_its_cookie():
+    small = small_server("localhost")
+    first, second = small.test_client(), small.test_client()
+    name = first.get("/").text
+    assert first.get("/").text == name != second.get("/").text
+    assert first.get_cookie(visitor.COOKIE).http_only
+    second.set_cookie(visitor.COOKIE, name)
+    assert second.get("/").text != name
+
+
+@pytest.mark.parametrize("value", [None, 5, "text", [[]], {"address": 5, "ticket": {}, "path": []}])
+def test_no_callback_answers_a_wrong_value_with_a_traceback(server, value):
+    def split(text):
+        return dict(zip(("id", "property"), text.rsplit(".", 1), strict=True))
+
+    answered = 0
+    for spec in requests.get(f"{server.url}/_dash-dependencies").json():
+        if spec["clientside_function"] or "." not in spec["output"]:
+            continue
+        outputs = [split(each) for each in spec["output"].strip(".").split("...")]
+        body = {
+            "output": spec["output"],
+            "outputs": outputs if spec["output"].startswith("..") else outputs[0],
+            "changedPropIds": [],
+            **{
+                part: [{**each, "value": value} for each in spec[part]]
+                for part in ("inputs", "state")
+            },
+        }
+        reply = requests.post(f"{server.url}/_dash-update-component", json=body)
+        assert "Traceback" not in reply.text
+        assert str(app.HERE) not in reply.text
+        answered += reply.ok
+    assert answered
+
+
+def test_a_busy_port_is_named(refusal):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"Port {port} is already in use" in refusal("--port", str(port))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--port", "70000"], "from 0 to 65535"),
+        (["--worker"], "needs --redis"),
+        (["--redis", "127.0.0.1"], "must look like"),
+        (["--prefix", "/a/../b"], "use letters"),
+    ],
+)
+def test_bad_options_are_explained(refusal, arguments, message):
+    assert message in refusal(*arguments)
+
+
+def test_stopping_leaves_no_process(home):
+    with Server(home) as server:
+        wait_until(lambda: len(server.family()) > 1)
+        family = server.family()
+        server.process.terminate()
+        for member in family:
+            wait_for_exit(member.pid)
+        assert "Traceback" not in server.output()
