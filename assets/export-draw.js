@@ -21,12 +21,13 @@
     const figure = figureExport.snapshot(graph, source);
     const perMillimetre =
       (figureExport.TYPE_PIXELS / paper.type) * (POINTS_PER_INCH / MILLIMETRES_PER_INCH);
-    const { w, h } = graph._fullLayout._size;
+    const { xaxis, yaxis, _size: size } = graph._fullLayout;
+    const shape = (yaxis?._length ?? size.h) / (xaxis?._length ?? size.w);
     const room = {
       width: Math.round(paper.width * perMillimetre),
       height: paper.height && Math.round(paper.height * perMillimetre),
       tallest: Math.max(TALLEST_PLOT_MILLIMETRES, 0.68 * paper.width) * perMillimetre,
-      screenShape: Math.min(1.2, Math.max(0.5, h / w)),
+      screenShape: Math.min(1.2, Math.max(0.55, shape)),
     };
     figureExport.flattenScenes(figure, graph);
     if (paper.dark) figureExport.darken(figure);

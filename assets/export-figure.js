@@ -28,7 +28,8 @@
     const live = graph._fullLayout;
     for (const name of named(live, "[xy]axis")) {
       const { range, autorange } = live[name];
-      layout[name] = { ...layout[name], range: [...range], autorange };
+      // Equal scales then narrow the axis, where they would otherwise show more than the zoom.
+      layout[name] = { ...layout[name], range: [...range], autorange, constrain: "domain" };
     }
     for (const name of named(live, "scene")) {
       layout[name] = { ...layout[name], camera: live[name]._scene?.getCamera() };
@@ -121,8 +122,7 @@
     }
     for (const name of named(layout, "[xy]axis")) {
       const axis = layout[name];
-      // Equal scales then narrow the axis, where they would otherwise show more than the zoom.
-      Object.assign(axis, { constrain: "domain", automargin: true });
+      axis.automargin = true;
       axis.title = sizedTitle(axis.title, { standoff: 6 });
     }
     walk({ data: figure.data, layout: { ...layout, template: null } }, (key, bar) => {

@@ -8,8 +8,10 @@
 
   const axesOf = (layout, letter) =>
     figureExport.named(layout, `${letter}axis`).map((name) => layout[name]);
+  const anchorOf = (axis, layout) => layout[axis.anchor.replace(/^[xy]/, "$&axis")];
+  const sum = (values) => values.reduce((total, value) => total + value, 0);
   const lineCount = (text) => (text ? text.split("<br>").length : 0);
-  const span = (axis) => axis._inputDomain[1] - axis._inputDomain[0];
+  const span = (axis) => (axis._inputDomain ?? axis.domain).reduce((start, end) => end - start);
   const onPaper = (reference) => (reference ?? "paper") === "paper";
 
   function colourBars(figure) {
@@ -30,14 +32,14 @@
     return ticks + 8 + (title ? 6 + LINE_PIXELS * lineCount(title) : 0);
   }
 
-  /** Gaps between panels are fractions of the plot, so on small paper their labels collide. */
-  function spacePanels(figure, stage, letter) {
+  /** The rows or columns of panels, as fractions of the plot, and the pixels that each gap needs. */
+  function gridOf(figure, stage, letter) {
     const full = stage._fullLayout;
     const domainOf = (axis) => figure.layout[axis._name]?.domain ?? [0, 1];
     const panels = [];
     for (const axis of axesOf(full, letter).sort((a, b) => domainOf(a)[0] - domainOf(b)[0])) {
       const [start, end] = domainOf(axis);
-      const crossing = full[axis.anchor.replace(/^[xy]/, "$&axis")];
+      const crossing = anchorOf(axis, full);
       const depth = crossing ? depthOf(crossing, stage) : 0;
       const last = panels.at(-1);
       if (last && start < last.end) {
@@ -46,26 +48,29 @@
         panels.push({ start, end, depth });
       }
     }
-    if (panels.length < 2) return;
-
     const notes = figure.layout.annotations.filter((note) => onPaper(note[`${letter}ref`]));
     const bars = colourBars(figure).filter((bar) => letter in bar);
-    const pixels = letter === "x" ? full._size.w : full._size.h;
     const gaps = panels.slice(1).map((panel, index) => {
       const between = (item) =>
         item[letter] >= panels[index].end - 1e-9 && item[letter] < panel.start;
       const titleLines = Math.max(0, ...notes.filter(between).map((note) => lineCount(note.text)));
       const inside = letter === "x" ? 70 * bars.some(between) : LINE_PIXELS * titleLines;
-      return (12 + panel.depth + inside) / pixels;
+      return 12 + panel.depth + inside;
     });
-    const sum = (values) => values.reduce((total, value) => total + value, 0);
-    const room = panels.at(-1).end - panels[0].start - sum(gaps);
-    if (room <= 0) throw tooSmall();
-    const stretch = room / sum(panels.map(({ start, end }) => end - start));
+    const share = sum(panels.map(({ start, end }) => end - start));
+    return { letter, panels, gaps, share, followers: [...notes, ...bars] };
+  }
+
+  /** Gaps between panels are fractions of the plot, so on small paper their labels collide. */
+  function spacePanels(figure, { letter, panels, gaps, share, followers }, pixels) {
+    if (!gaps.length) return;
+    const room = panels.at(-1).end - panels[0].start - sum(gaps) / pixels;
+    if (room * pixels < (SMALLEST_PLOT / 2) * panels.length) throw tooSmall();
+    const stretch = room / share;
     const before = panels.flatMap(({ start, end }) => [start, end]);
     const after = [before[0]];
     before.slice(1).forEach((edge, index) => {
-      const step = index % 2 ? gaps[(index - 1) / 2] : (edge - before[index]) * stretch;
+      const step = index % 2 ? gaps[(index - 1) / 2] / pixels : (edge - before[index]) * stretch;
       after.push(Math.min(1, after[index] + step));
     });
     const moved = (value) => {
@@ -75,7 +80,7 @@
       return after[next - 1] + share * (after[next] - after[next - 1]);
     };
     for (const axis of axesOf(figure.layout, letter)) axis.domain &&= axis.domain.map(moved);
-    for (const item of [...notes, ...bars]) item[letter] &&= moved(item[letter]);
+    for (const item of followers) item[letter] &&= moved(item[letter]);
   }
 
   /** Break titles to the length of the panels that they belong to. */
@@ -115,14 +120,23 @@
     }
   }
 
-  /** Height over width of the plot area in which panels of equal scales leave nothing empty. */
-  function shapeOfEqualScales(full) {
-    const shapes = axesOf(full, "y").flatMap((y) => {
-      const x = full[y.anchor.replace("x", "xaxis")];
-      if (!x || !(x.scaleanchor || y.scaleanchor)) return [];
-      return [y._length / span(y) / (x._length / span(x))];
+  /** The height of the plot area that gives panels their shape: by their scales, or as on screen. */
+  function naturalHeight(full, columns, rows, screenShape) {
+    const across = (full._size.w - sum(columns.gaps)) / columns.share;
+    const heights = axesOf(full, "y").map((y) => {
+      const x = anchorOf(y, full) ?? full.xaxis;
+      const shape = x.scaleanchor || y.scaleanchor ? y._length / x._length : screenShape;
+      return (Math.max(shape * span(x) * across, 2 * SMALLEST_PLOT) * rows.share) / span(y);
     });
-    return shapes.length ? Math.max(...shapes) : null;
+    return heights.length ? Math.max(...heights) + sum(rows.gaps) : screenShape * full._size.w;
+  }
+
+  /** Plotly gives even the shortest axis five ticks, and turns their labels over to fit them. */
+  function thinTicks(figure, full) {
+    for (const axis of [...axesOf(full, "x"), ...axesOf(full, "y")]) {
+      const given = figure.layout[axis._name];
+      if (given && axis.tickmode === "auto" && axis._length < 120) given.nticks = 3;
+    }
   }
 
   /** Give the margins what equal scales leave empty, so that the colour bar stays by the plot. */
@@ -146,38 +160,43 @@
     const { layout } = figure;
     const stage = document.body.appendChild(document.createElement("div"));
     stage.className = "export-stage";
+    let drawn;
     const draw = async () => {
-      const { data, layout } = figureExport.copy(figure);
-      await Plotly.newPlot(stage, data, layout, { staticPlot: true });
+      const state = JSON.stringify(layout, (_, value) =>
+        typeof value === "number" ? Number(value.toPrecision(3)) : value,
+      );
+      if (state !== drawn) {
+        await Plotly.newPlot(stage, { ...figureExport.copy(figure), config: { staticPlot: true } });
+      }
+      drawn = state;
+      const { w, h, b } = stage._fullLayout._size;
+      const legend = stage.querySelector(".legend")?.getBoundingClientRect().height ?? 0;
+      if (Math.min(w, h) < SMALLEST_PLOT || legend > b + 1) throw tooSmall();
       return stage._fullLayout;
     };
     try {
+      if (Math.min(width, height ?? width) < 3 * SMALLEST_PLOT) throw tooSmall();
       // A generous start shows how much room a long legend really needs.
       Object.assign(layout, { width, height: height ?? 3 * width });
       const texts = new Map();
       let full = await draw();
       for (let pass = 0; pass < PASSES; pass += 1) {
         wrapTitles(figure, stage, texts);
+        thinTicks(figure, full);
         if (pass > 0) widenMargins(figure, stage);
-        spacePanels(figure, stage, "x");
-        spacePanels(figure, stage, "y");
-        if (!height) {
-          const shape = shapeOfEqualScales(full) ?? screenShape;
-          const plotHeight = Math.min(tallest, Math.max(shape * full._size.w, 2 * SMALLEST_PLOT));
-          layout.height = Math.round(layout.height - full._size.h + plotHeight);
-        }
+        const [columns, rows] = ["x", "y"].map((letter) => gridOf(figure, stage, letter));
+        const around = full.height - full._size.h;
+        const natural = Math.min(tallest, naturalHeight(full, columns, rows, screenShape));
+        layout.height = height ?? Math.round(around + natural);
+        spacePanels(figure, columns, full._size.w);
+        spacePanels(figure, rows, layout.height - around);
         full = await draw();
-      }
-      const legend = stage.querySelector(".legend")?.getBoundingClientRect().height ?? 0;
-      if (Math.min(full._size.w, full._size.h) < SMALLEST_PLOT || legend > full._size.b + 1) {
-        throw tooSmall();
       }
       widenMargins(figure, stage);
       closeUp(figure, full);
-      return await draw().then((final) => ({
-        margin: { ...final._size },
-        axes: [...axesOf(final, "x"), ...axesOf(final, "y")].map((axis) => [axis._name, axis.range]),
-      }));
+      full = await draw();
+      const axes = [...axesOf(full, "x"), ...axesOf(full, "y")];
+      return { margin: { ...full._size }, axes: axes.map((axis) => [axis._name, axis.range]) };
     } finally {
       Plotly.purge(stage);
       stage.remove();

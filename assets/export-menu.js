@@ -3,6 +3,8 @@
   "use strict";
 
   const NUMBERS = ["width", "height", "type", "dpi"];
+  // Lets the dialog paint, and a run of key presses end, before the slow drawing starts.
+  const SETTLE_MILLISECONDS = 80;
   // What was last chosen, so that the figures of one paper come out alike.
   let remembered = null;
 
@@ -91,13 +93,26 @@
       return [width, height].map((side) => Math.round(side * perMillimetre));
     }
 
+    /** The drawing behind the preview, made anew when the choices or the plot have changed. */
+    async drawing() {
+      const { graph, paper } = this;
+      const choices = JSON.stringify({ ...paper, dpi: null });
+      // Plotly replaces this object whenever the plot is given a new figure.
+      const plot = graph._fullLayout;
+      if (this.drawn?.choices !== choices || this.drawn.plot !== plot) {
+        this.drawn = { choices, plot, drawing: await figureExport.drawing(graph, paper) };
+      }
+      return this.drawn.drawing;
+    }
+
     preview() {
       const turn = ++this.previews;
       this.image.parentNode.setAttribute("aria-busy", "true");
       this.enqueue(async () => {
+        await new Promise((resolve) => setTimeout(resolve, SETTLE_MILLISECONDS));
         if (turn !== this.previews) return;
         try {
-          const drawing = await figureExport.drawing(this.graph, this.paper);
+          const drawing = await this.drawing();
           URL.revokeObjectURL(this.image.src);
           this.image.src = URL.createObjectURL(figureExport.blobOf(drawing.svg));
           this.image.hidden = false;
@@ -138,7 +153,7 @@
       if (form === "html") return send(JSON.stringify(figureExport.current(graph, paper)));
       if (form === "gif") return send(await this.frames(graph, paper));
 
-      const { svg, width, height } = await figureExport.drawing(graph, paper);
+      const { svg, width, height } = await this.drawing();
       if (form === "png") {
         const [across, down] = this.pixels({ width, height });
         if (across * down > this.settings.maxPixels) {

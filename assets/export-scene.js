@@ -35,7 +35,8 @@
 
   /** Grid lines on the three far walls, with ticks and titles along the outer edges. */
   function box(live, project) {
-    const ranges = AXES.map((name) => live[name].range);
+    const { glplot, dataScale } = live._scene;
+    const ranges = dataScale.map((scale, axis) => glplot.bounds.map((end) => end[axis] / scale));
     const centre = ranges.map(([low, high]) => (low + high) / 2);
     const middle = project(centre);
     const depthAt = (axis, end) => project(replaced(centre, axis, end))?.depth ?? 0;
@@ -51,8 +52,8 @@
     AXES.forEach((name, axis) => {
       if (!live[name].visible || !middle) return;
       const others = [0, 1, 2].filter((other) => other !== axis);
-      const ticks = live._scene.glplot.axes.ticks[axis].map(({ x, text }) => ({
-        value: x / live._scene.dataScale[axis],
+      const ticks = glplot.axes.ticks[axis].map(({ x, text }) => ({
+        value: x / dataScale[axis],
         text,
       }));
       for (const value of [...ranges[axis], ...ticks.map((tick) => tick.value)]) {
@@ -79,18 +80,22 @@
           text, showarrow: false, ...more,
         });
 
-      const shown = live[name].showticklabels ? ticks : [];
+      // A label at a corner would meet that of the next axis.
+      const reachable = 0.42 * Math.abs(ranges[axis][1] - ranges[axis][0]);
+      const shown = ticks.filter(
+        ({ value }) => live[name].showticklabels && Math.abs(value - centre[axis]) < reachable,
+      );
       const letters = Math.max(0, ...shown.map((tick) => tick.text.length));
       const reach = 8 + 3.4 * letters * Math.abs(outward[0]);
-      const stride = Math.ceil(shown.length / Math.min(4, Math.max(2, 5 * length)));
+      const stride = Math.ceil(shown.length / (length > 0.5 ? 4 : 2));
       shown.forEach(({ value, text }, index) => {
-        if (index % stride === Math.floor(stride / 2)) {
+        if (index % stride === 0) {
           addLabel(project(replaced(edge, axis, value)), text, reach);
         }
       });
       const slope = (-Math.atan(along[1] / along[0]) * 180) / Math.PI;
       const textangle = Math.abs(slope) > 75 ? -90 : slope;
-      addLabel(at, live[name].title.text, 2 * reach + 8, { textangle });
+      addLabel(at, live[name].title.text, 2 * reach + 12, { textangle });
     });
     return { lines, labels };
   }
@@ -169,9 +174,8 @@
 
     const { lines, labels } = box(live, project);
     const { layout } = figure;
-    const template = layout.template?.layout;
-    const color = template?.scene?.xaxis?.gridcolor ?? template?.xaxis?.gridcolor ?? "#ccc";
-    const grid = { ...placed(lines), mode: "lines", line: { color, width: 1 }, showlegend: false };
+    const line = { color: live.xaxis.gridcolor, width: 1 };
+    const grid = { ...placed(lines), mode: "lines", line, opacity: 0.5, showlegend: false };
     const [x, y] = [`x${number}`, `y${number}`];
     const flat = [grid, ...traces, ...mergeClasses(traces)];
     figure.data = figure.data
@@ -179,7 +183,7 @@
       .concat(flat.map((trace) => ({ ...trace, xaxis: x, yaxis: y })));
     layout.annotations.push(...labels.map((label) => ({ ...label, xref: x, yref: y })));
     const axis = (domain, anchor, reach) => ({
-      visible: false, domain, anchor, autorange: whole, range: [-reach, reach],
+      visible: false, domain, anchor, autorange: whole, range: [-reach, reach], constrain: "domain",
     });
     layout[`xaxis${number}`] = axis(live.domain.x, y, aspect);
     layout[`yaxis${number}`] = { ...axis(live.domain.y, x, 1), scaleanchor: x };
