@@ -37,7 +37,7 @@ def prepare(
         The columns to use; by default the table's features.
     method : {"columns", "pca"}, optional
         The first `n_dimensions` of `columns`, or that many principal components of them all. By
-        default PCA, unless there are no more columns than that or they are components already.
+        default PCA, unless there are only two columns or they are components already.
     n_dimensions : int
         From 2 to 10. It is lowered, with a note, if the data has fewer.
     scaling : {"none", "standardize", "common"}, optional
@@ -64,7 +64,7 @@ def prepare(
     _check_counts(table, names)
     values = table.frame[names].to_numpy(np.float64)
     _check_magnitudes(values, names)
-    method = method or _default_method(table, values, names, n_dimensions)
+    method = method or _default_method(table, values, names)
     remarks = []
 
     if method == "columns":
@@ -141,10 +141,10 @@ def default_columns(table: Table) -> list[str]:
     return sorted(names, key=lambda name: name not in axes)
 
 
-def _default_method(table: Table, values: Floats, names: list[str], n_dimensions: int) -> Method:
+def _default_method(table: Table, values: Floats, names: list[str]) -> Method:
     if stated := table.facts.preparation.get("method"):
         return cast(Method, stated)
-    as_they_are = len(names) <= n_dimensions or survey.are_components(values, names)
+    as_they_are = len(names) == 2 or survey.are_components(values, names)
     return "columns" if as_they_are else "pca"
 
 
