@@ -32,7 +32,9 @@ def _parts(value: object) -> Iterator[bytes]:
         yield f"{type(value).__qualname__} {own() if callable(own) else own}".encode()
     elif isinstance(value, np.generic):
         yield from _parts(value.item())
-    elif value is None or isinstance(value, str | bytes | int | float | enum.Enum):
+    elif isinstance(value, bytes):
+        yield from (b"bytes", value)
+    elif value is None or isinstance(value, str | int | float | enum.Enum):
         yield ascii(value).encode()
     elif isinstance(value, np.ndarray):
         yield f"array {value.dtype} {value.shape}".encode()
