@@ -28,8 +28,10 @@
     const live = graph._fullLayout;
     for (const name of named(live, "[xy]axis")) {
       const { range, autorange } = live[name];
+      // Plotly overwrites the domain of an axis that it has narrowed to fit this screen.
+      const domain = [...(live[name]._inputDomain ?? live[name].domain)];
       // Equal scales then narrow the axis, where they would otherwise show more than the zoom.
-      layout[name] = { ...layout[name], range: [...range], autorange, constrain: "domain" };
+      layout[name] = { ...layout[name], range: [...range], autorange, domain, constrain: "domain" };
     }
     for (const name of named(live, "scene")) {
       layout[name] = { ...layout[name], camera: live[name]._scene?.getCamera() };
@@ -43,6 +45,12 @@
     for (const kind of ["shapes", "annotations", "images"]) {
       layout[kind] = (layout[kind] ?? []).filter((item) => item.name !== SCREEN_ONLY);
     }
+    // On screen, ends that can be dragged lie over the plot and are no part of it.
+    for (const { letter, place: [x, y] } of layout.meta?.handles ?? []) {
+      const beside = { xshift: -11, yshift: 11, showarrow: false };
+      layout.annotations.push({ x, y, xref: "x", yref: "y", text: `<b>${letter}</b>`, ...beside });
+    }
+    delete layout.meta;
     delete layout.width;
     delete layout.height;
     return { data: data.filter((trace) => trace.meta !== SCREEN_ONLY), layout };

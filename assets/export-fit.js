@@ -131,11 +131,18 @@
     return heights.length ? Math.max(...heights) + sum(rows.gaps) : screenShape * full._size.w;
   }
 
-  /** Plotly gives even the shortest axis five ticks, and turns their labels over to fit them. */
+  /** Plotly gives even the shortest axis up to five ticks, whose labels then collide. */
   function thinTicks(figure, full) {
     for (const axis of [...axesOf(full, "x"), ...axesOf(full, "y")]) {
       const given = figure.layout[axis._name];
-      if (given && axis.tickmode === "auto" && axis._length < 120) given.nticks = 3;
+      if (!given || axis.tickmode !== "auto" || axis.type !== "linear" || !axis._vals) continue;
+      const letters = (tick) => tick.text.replace(/<[^>]*>/g, "").length;
+      const upright = axis._id.startsWith("y");
+      const needed = upright ? LINE_PIXELS : 8 + 7.3 * Math.max(...axis._vals.map(letters));
+      const pitch = Math.abs(axis._m * axis.dtick);
+      const step = Math.max(1, Math.min(Math.ceil(needed / pitch), axis._vals.length - 1));
+      given.ticklabelstep = step;
+      given.tickangle = step * pitch >= needed ? 0 : "auto";
     }
   }
 

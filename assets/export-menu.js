@@ -71,7 +71,9 @@
 
     get graph() {
       const graph = document.getElementById(this.graphId)?.querySelector(".js-plotly-plot");
-      if (!graph?._fullData?.length) throw new Error("This plot has nothing to export yet.");
+      if (!graph?._fullData?.length && !graph?.layout?.images?.length) {
+        throw new Error("This plot has nothing to export yet.");
+      }
       return graph;
     }
 

@@ -1,6 +1,4 @@
-"""The app under a path prefix, with one more page: /plots?kind=… shows a plot hard to export."""
-
-import functools
+"""The app with one more page: /plots?kind=… shows a plot hard to export."""
 
 import numpy as np
 import pandas as pd
@@ -83,5 +81,4 @@ def layout(view):
 
 
 if __name__ == "__main__":
-    app.create_app = functools.partial(app.create_app, prefix="/lab/")
     app.main()

@@ -22,7 +22,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
     program = (sys.executable, "-m", "tests.browser.export_plots")
-    with Server(tmp_path_factory.mktemp("lab"), program=program) as running:
+    with Server(tmp_path_factory.mktemp("lab"), "--prefix", "/lab/", program=program) as running:
         yield running
 
 
