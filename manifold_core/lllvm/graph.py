@@ -1,0 +1,112 @@
+"""The neighbour graph: building it, joining its pieces, and its Laplacian."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import linalg, sparse
+from scipy.sparse import csgraph
+from sklearn.utils import check_array
+
+from manifold_core.arrays import Floats, Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """An undirected graph on `n` points. `edges` is (n_edges, 2), sorted, smaller end first."""
+
+    n: int
+    edges: Integers
+
+    @classmethod
+    def from_pairs(cls, n: int, pairs: ArrayLike) -> "Graph":
+        ends = np.sort(np.asarray(pairs, dtype=np.int64).reshape(-1, 2), axis=1)
+        codes = np.unique(ends[ends[:, 0] != ends[:, 1]] @ [n, 1])
+        return cls(n, np.column_stack(np.divmod(codes, n)))
+
+    @classmethod
+    def from_adjacency(cls, adjacency: ArrayLike, n: int) -> "Graph":
+        """Take a user's matrix as it is, or say why the model cannot."""
+        matrix = sparse.csr_array(
+            check_array(adjacency, accept_sparse="csr", dtype=np.float64, input_name="graph")
+        )
+        if matrix.shape != (n, n):
+            raise ValueError(f"graph must be {n} × {n}, one row for each point; got {matrix.shape}.")
+        if not np.isin(matrix.data, (0, 1)).all():
+            raise ValueError("graph must hold only 0 and 1: LL-LVM has no edge weights.")
+        if matrix.diagonal().any():
+            raise ValueError("graph must have a zero diagonal: no point is its own neighbour.")
+        if (matrix != matrix.T).nnz:
+            raise ValueError("graph must be symmetric; (G + G.T) > 0 makes it so.")
+        return cls.from_pairs(n, np.column_stack(matrix.nonzero()))
+
+    def with_edges(self, pairs: ArrayLike) -> "Graph":
+        return Graph.from_pairs(self.n, np.vstack([self.edges, np.reshape(pairs, (-1, 2))]))
+
+    def without_edges(self, pairs: ArrayLike) -> "Graph":
+        unwanted = Graph.from_pairs(self.n, pairs).edges @ [self.n, 1]
+        return Graph(self.n, self.edges[~np.isin(self.edges @ [self.n, 1], unwanted)])
+
+    def weighted(self, weights: Floats) -> sparse.csr_array:
+        """The symmetric matrix that has one weight for each edge."""
+        i, j = self.edges.T.astype(np.int32)
+        return sparse.csr_array(
+            (np.tile(weights, 2), (np.r_[i, j], np.r_[j, i])), shape=(self.n, self.n)
+        )
+
+    def lengths(self, points: Floats) -> Floats:
+        """Each edge's length, kept positive so that sparse matrices do not lose the edge."""
+        lengths = np.linalg.norm(points[self.edges[:, 0]] - points[self.edges[:, 1]], axis=1)
+        return np.maximum(lengths, 1e-12 * lengths.max())
+
+    def path_lengths(self, points: Floats, sources: Integers | None = None) -> Floats:
+        """Shortest distances along the edges, from `sources` (by default all) to every point."""
+        return csgraph.dijkstra(self.weighted(self.lengths(points)), indices=sources)
+
+    @cached_property
+    def adjacency(self) -> sparse.csr_array:
+        return self.weighted(np.ones(len(self.edges)))
+
+    @cached_property
+    def pieces(self) -> Integers:
+        """The connected piece that each point lies in, numbered from 0."""
+        return csgraph.connected_components(self.adjacency, directed=False)[1]
+
+    @cached_property
+    def laplacian(self) -> sparse.csr_array:
+        return sparse.csr_array(csgraph.laplacian(self.adjacency))
+
+    @cached_property
+    def eigenvalues(self) -> Floats:
+        """The Laplacian's spectrum, ascending from exactly 0."""
+        return np.r_[0.0, linalg.eigvalsh(self.laplacian.toarray())[1:]]
+
+    @cached_property
+    def green(self) -> Floats:
+        """The Laplacian's pseudo-inverse. The graph must be connected."""
+        shifted = self.laplacian.toarray() + 1 / self.n
+        return np.ascontiguousarray(linalg.inv(shifted) - 1 / self.n)
+
+
+def neighbor_graph(distances: Floats, n_neighbors: int) -> Graph:
+    """Join two points when either is among the other's nearest."""
+    n = len(distances)
+    # Rounding lets the order of the rows settle ties, where noise that depends on the units would.
+    ranked = np.round(distances / distances.max(), 11)
+    np.fill_diagonal(ranked, np.inf)
+    nearest = np.argsort(ranked, axis=1, kind="stable")[:, :n_neighbors]
+    return Graph.from_pairs(n, np.column_stack([np.arange(n).repeat(n_neighbors), nearest.ravel()]))
+
+
+def joining_edges(graph: Graph, distances: Floats) -> Integers:
+    """The shortest links that make the graph connected: (n_pieces − 1, 2)."""
+    pieces = graph.pieces.copy()
+    links = []
+    while (outside := np.flatnonzero(pieces != pieces[0])).size:
+        inside = np.flatnonzero(pieces == pieces[0])
+        gaps = np.round(distances[np.ix_(inside, outside)] / distances.max(), 11)
+        i, j = np.unravel_index(gaps.argmin(), gaps.shape)
+        links.append((inside[i], outside[j]))
+        pieces[pieces == pieces[outside[j]]] = pieces[0]
+    return Graph.from_pairs(graph.n, links).edges
