@@ -1,4 +1,4 @@
-"""Reading tables: 100 MB of text in several forms beside `pandas.read_csv`, and the other formats."""
+"""Reading tables: 100 MB of text in several forms beside `pandas.read_csv`, and other formats."""
 
 import statistics
 import subprocess

@@ -90,10 +90,9 @@ class Table:
     @cached_property
     def complete(self) -> Booleans:
         """For each row of `frame`, whether all its features are finite."""
-        complete = np.ones(len(self.frame), dtype=bool)
-        for name in self.names("feature"):
-            complete &= np.isfinite(self.frame[name].to_numpy())
-        return complete
+        return (
+            np.isfinite(self.frame[self.names("feature")]).all(axis="columns").to_numpy(dtype=bool)
+        )
 
     @cached_property
     def features(self) -> pd.DataFrame:

@@ -89,7 +89,7 @@ def _describe_npy(name: str, open_stream: Callable[[], IO[bytes]]) -> _Array | N
         return np.lib.format.read_array(open_stream(), allow_pickle=False)
 
     return _Array(
-        name, (*shape, len(dtype)) if dtype.names else shape, dtype.kind not in "SUM", load
+        name, (*shape, len(dtype.names)) if dtype.names else shape, dtype.kind not in "SUM", load
     )
 
 
@@ -149,6 +149,8 @@ def _check_inflated_size(data: bytes) -> None:
     while position + 8 <= len(data):
         kind, size = struct.unpack_from(f"{order}II", data, position)
         start, position = position + 8, position + 8 + size
+        if position > len(data):
+            raise TableError("The file is cut short: its last variable is incomplete.")
         if kind == _MATLAB_COMPRESSED:
             inflater, packed = zlib.decompressobj(), memoryview(data)[start:position]
             for offset in range(0, len(packed), 1 << 14):

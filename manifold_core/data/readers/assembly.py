@@ -112,7 +112,8 @@ def _checked(options: Options) -> Options:
         isinstance(skipped, int) and 0 <= skipped <= limits.MAX_SKIPPED_ROWS
     ):
         raise TableError(
-            f"skip_rows must be a whole number from 0 to {limits.MAX_SKIPPED_ROWS:,}, not {skipped!r}."
+            f"skip_rows must be a whole number from 0 to {limits.MAX_SKIPPED_ROWS:,}, "
+            f"not {skipped!r}."
         )
     return options
 

@@ -64,7 +64,7 @@ class Sample:
         return sum(
             len(self.rows[i][j].strip())
             for i in self.body
-            for j in np.flatnonzero(~np.isnan(self.values[i]))
+            for j in np.flatnonzero(~np.isnan(self.values[i])).tolist()
         )
 
 
@@ -214,7 +214,7 @@ class _Finder:
         fits = len(self._cells(i)) <= self.width
         wordy = not self._has_data(i) or self._names_by_number(i)
         variety = min(len(set(cells)), self.width)
-        return not self._is_comment(i), not units, wordy, fits, variety, i
+        return not self._is_comment(i), not units, wordy, fits, variety, not self._has_data(i), i
 
     def _names_by_number(self, i: int) -> bool:
         """Whether the row's numbers are column numbers, years or wavelengths rather than data."""
@@ -231,7 +231,7 @@ class _Finder:
             return False
         lowest, highest = np.fmin.reduce(below), np.fmax.reduce(below)
         beyond = np.maximum(lowest - values, values - highest)
-        bare = all(self.rows[i][j].strip().isdigit() for j in columns)
+        bare = all(self.rows[i][j].strip().isdigit() for j in columns.tolist())
         fractional = (np.modf(below)[0] != 0) & np.isfinite(below)
         among_fractions = bare and bool((fractional.mean(axis=0) > 0.5).all())
         corner = shift == 1 or (columns[0] == 1 and not self.rows[i][0].strip())

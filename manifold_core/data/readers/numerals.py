@@ -21,8 +21,9 @@ _MISSING = pa.array(
         *["#nv", "#div/0!", "#value!", "#ref!", "#name?", "#null!", "#wert!", "#zahl!"],
     ]
 )
-_USUAL_MISSING = pa.array(["", "NA", "N/A", "?", ".", "#N/A", "NULL", "null", "None"])
+USUAL_MISSING = ["", "NA", "N/A", "?", ".", "#N/A", "NULL", "null", "None"]
 _PLAIN = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
+_CODE = r"^(0\d+|\d{16,})$"
 # Each is a cheap test for whether any cell needs it, a pattern and its replacement.
 _RESPELLINGS = [
     (r"[−–—‐]", r"[−–—‐]", "-"),
@@ -32,7 +33,6 @@ _RESPELLINGS = [
     (r"\d-$", r"^([\d.,' ]+)-$", r"-\1"),
     (r"\dd", r"^([-+]?\d*\.\d+)d([-+]?\d+)$", r"\1e\2"),
 ]
-_SLICE_ROWS = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -52,17 +52,40 @@ class Parsed:
 
 
 def parse_numbers(cells: pa.Array | pa.ChunkedArray, decimal: str) -> Parsed:
-    """Read text cells as numbers, in slices so that one odd cell slows only its neighbours."""
-    values, is_text = np.empty(len(cells)), np.zeros(len(cells), dtype=bool)
-    respelled = False
-    for start in range(0, len(cells), _SLICE_ROWS):
-        rows = slice(start, start + _SLICE_ROWS)
-        numbers = parse_plain(cells[rows], decimal)
-        if numbers is None:
-            numbers, is_text[rows], changed = _parse_freely(cells[rows], decimal)
-            respelled |= changed
-        values[rows] = numbers.to_numpy(zero_copy_only=False)
-    return Parsed(values, is_text, respelled)
+    """Read text cells as numbers with the given decimal mark."""
+    numbers = parse_plain(cells, decimal)
+    if numbers is None:
+        return _parse_freely(cells, decimal)
+    return Parsed(numbers.to_numpy(zero_copy_only=False), np.zeros(len(cells), dtype=bool))
+
+
+def are_codes(cells: pa.Array) -> bool:
+    """Whether these are digits that a float would change: "007", or an 18-digit id."""
+    digits = pc.ascii_is_decimal(cells)
+    if 2 * digits.true_count <= len(cells):
+        return False
+    return bool(pc.match_substring_regex(cells, _CODE).true_count)
+
+
+def plain_columns(rows: Sequence[Sequence[str]], decimal: str) -> list[int]:
+    """The columns of these equally long rows that Arrow can read as numbers by itself."""
+    if not rows:
+        return []
+    cells = pa.array([cell.strip() for row in rows for cell in row], pa.string())
+    shape = (len(rows), len(rows[0]))
+    plain = pc.match_substring_regex(
+        cells, _PLAIN.replace(r"\.", f"[{decimal}]") + "|^nan$", ignore_case=True
+    )
+    number, missing, code = (
+        mask.to_numpy(zero_copy_only=False).reshape(shape)
+        for mask in (
+            plain,
+            pc.is_in(cells, pa.array(USUAL_MISSING)),
+            pc.match_substring_regex(cells, _CODE),
+        )
+    )
+    sound = (number | missing).all(axis=0) & number.any(axis=0) & ~code.any(axis=0)
+    return np.flatnonzero(sound).tolist()
 
 
 def parse_plain(cells: pa.Array, decimal: str) -> pa.Array | None:
@@ -76,14 +99,14 @@ def parse_plain(cells: pa.Array, decimal: str) -> pa.Array | None:
         pc.cast(cells[:20], pa.float64())
         return pc.cast(cells, pa.float64())
     cells = pc.ascii_trim_whitespace(cells)
-    cells = pc.if_else(pc.is_in(cells, _USUAL_MISSING), None, cells)
+    cells = pc.if_else(pc.is_in(cells, pa.array(USUAL_MISSING)), None, cells)
     with suppress(pa.ArrowInvalid):
         pc.cast(cells[:20], pa.float64())
         return pc.cast(cells, pa.float64())
     return None
 
 
-def _parse_freely(cells: pa.Array, decimal: str) -> tuple[pa.Array, Booleans, bool]:
+def _parse_freely(cells: pa.Array, decimal: str) -> Parsed:
     cells = pc.utf8_normalize(pc.fill_null(cells, ""), "NFKC")
     cells = written = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
     for sign, pattern, replacement in _RESPELLINGS:
@@ -101,8 +124,8 @@ def _parse_freely(cells: pa.Array, decimal: str) -> tuple[pa.Array, Booleans, bo
     if decimal == ",":
         cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
     valid = pc.match_substring_regex(cells, _PLAIN)
-    return (
-        pc.cast(pc.if_else(valid, cells, None), pa.float64()),
+    return Parsed(
+        pc.cast(pc.if_else(valid, cells, None), pa.float64()).to_numpy(zero_copy_only=False),
         ~pc.or_(valid, missing).to_numpy(zero_copy_only=False),
         bool(pc.any(pc.and_(valid, changed)).as_py()),
     )

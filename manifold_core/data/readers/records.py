@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 
 from manifold_core.data import limits
-from manifold_core.data.readers.cells import Cells, as_text, type_cells, type_text
+from manifold_core.data.readers.cells import as_text, type_cells, type_text
 from manifold_core.data.readers.contents import Contents, quoted, unique_names
-from manifold_core.data.readers.delimited import Splitter
+from manifold_core.data.readers.grid import Grid
+from manifold_core.data.readers.splitting import Splitter, count_lines
 from manifold_core.data.roles import describe_column
 from manifold_core.data.table import Column, Reading, TableError
 
@@ -118,14 +119,15 @@ def read_arff(text: TextIO) -> Contents:
             limits.check_shape(1, len(kinds), partial=True)
     if not kinds:
         raise TableError("The ARFF file declares no attributes.")
+    grid = Grid(len(kinds), count_lines(text))
     opening = text.read(1 << 16)
     if re.search(r"^\s*\{", opening, re.MULTILINE):
         raise TableError("This is a sparse ARFF file. Save it in the dense form.")
     delimiter = "," if "," in opening else " "
-    splitter = Splitter(Cells(len(kinds)), delimiter, "'" if "'" in opening else '"')
+    splitter = Splitter(grid, delimiter, "'" if "'" in opening else '"')
     splitter.read(text, line_number + 1, opening)
     names = unique_names(name for name, _ in kinds)
-    contents = type_cells(splitter.cells, names, Reading("ARFF"), "line", guessed_mark=False)
+    contents = type_cells(grid, names, Reading("ARFF"), "line", guessed_mark=False)
     contents.remarks += splitter.remarks()
     for name, (_, kind) in zip(names, kinds, strict=True):
         if kind.startswith("{"):
@@ -171,7 +173,7 @@ def _as_arrow(name: str, values: Any) -> pa.Array:
     if isinstance(values, np.ndarray):
         if values.dtype.kind == "c":
             raise TableError(
-                f"{quoted(name)} holds complex numbers. Save the real and imaginary parts as columns."
+                f"{quoted(name)} holds complex numbers. Save their two parts as columns."
             )
         values = values.astype(str if values.dtype.kind == "S" else values.dtype.newbyteorder("="))
     try:

@@ -11,9 +11,10 @@ import numpy as np
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from manifold_core.data import limits
-from manifold_core.data.readers.cells import Cells, type_cells
+from manifold_core.data.readers.cells import type_cells
 from manifold_core.data.readers.contents import Contents, Options, find_part, remark_on_part
 from manifold_core.data.readers.delimited import remark_on_decimal
+from manifold_core.data.readers.grid import Grid
 from manifold_core.data.readers.layout import Sample, find_layout
 from manifold_core.data.readers.numerals import guess_decimal
 from manifold_core.data.table import Part, Reading, TableError
@@ -77,12 +78,12 @@ def _read_sheet(sheet: CalamineSheet, parts: tuple[Part, ...], options: Options)
     sample = [[_as_text(cell, decimal) for cell in row] for row in first]
     layout = find_layout(sample, options, decimal)
 
-    cells = Cells(layout.width)
+    grid = Grid(layout.width, sheet.total_height + 1 - layout.start)
     body = chain(first[layout.start :], rows)
     while block := list(islice(body, 1 + _BLOCK_CELLS // layout.width)):
-        line = layout.start + cells.rows + 1
+        line = layout.start + grid.rows + 1
         texts = [[_as_text(cell, decimal) for cell in row] for row in block]
-        cells.add_rows(texts, range(line, line + len(block)))
+        grid.add_rows(texts, range(line, line + len(block)))
     reading = Reading(
         "Excel",
         part=sheet.name,
@@ -91,7 +92,7 @@ def _read_sheet(sheet: CalamineSheet, parts: tuple[Part, ...], options: Options)
         decimal=decimal,
         parts=parts,
     )
-    contents = type_cells(cells, layout.names, reading, "row", options.decimal is None)
+    contents = type_cells(grid, layout.names, reading, "row", options.decimal is None)
     contents.remarks[:0] = [
         *remark_on_part(parts, sheet.name, "sheet"),
         *remark_on_decimal(None if options.decimal else doubtful, decimal),

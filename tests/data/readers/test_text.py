@@ -1,0 +1,202 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from manifold_core.data.readers import read_table, read_text
+from tests.data.tables import CSV, FRAME, POINTS, lines, notes, saved
+
+BODY = lines("{a},{b},{c}")
+NUMBERED = pd.DataFrame(POINTS)
+
+WITH_NAMES = {
+    "pandas with its index": FRAME.to_csv(),
+    "pandas saved twice": FRAME.reset_index(names="Unnamed: 0").to_csv(),
+    "pandas printed": FRAME.to_string(),
+    "R write.table": '"a" "b" "c"\n' + lines('"Fiat {i} x" {a} {b} {c}'),
+    "R write.table with tabs": "a\tb\tc\n" + lines("{i}\t{a}\t{b}\t{c}"),
+    "R write.csv2": FRAME.to_csv(sep=";", decimal=","),
+    "savetxt": saved(np.savetxt, POINTS, header="seed 3\na b c", footer="the end").decode(),
+    "savetxt with other delimiters": "# a b c\n" + BODY,
+    "savetxt with commas in the header": "# a, b, c\n" + lines("{a} {b} {c}"),
+    "PLINK 2": "#FID\tIID\ta\tb\tc\n" + lines("0\t{i}5\t{a}\t{b}\t{c}"),
+    "Markdown": "| a | b | c |\n|---|---|---|\n" + lines("| {a} | {b} | {c} |"),
+    "code fence": f"```csv\n{CSV}```\n",
+    "titles": "Scores,,\nRows,40,\n,,\n" + CSV,
+    "many comments": "# one, two\n" * 700 + CSV,
+    "group names and units": "Size,,Mass\na,b,c\nmm,(cm),kg\n" + BODY,
+    "a repeated header": FRAME[:20].to_csv(index=False) + FRAME[20:].to_csv(index=False),
+    "a row commented out": CSV + "#1,2,3\n",
+    "notes below": CSV + "\nSource: a survey, 2020\nn,40,\n",
+    "summary below": FRAME.to_csv() + FRAME.describe().to_csv(header=False),
+    "unnamed totals": CSV + ",".join(map(str, POINTS.sum(axis=0))),
+    "a second table": CSV + "\nk,variance,share\n1,3.2,0.6\n2,2.1,0.4\n",
+    "trailing delimiters": CSV.replace("\n", ",\n") + ",,,\n",
+    "doubled line ends": CSV.replace("\n", "\r\r\n"),
+    "old Mac line ends": CSV.replace("\n", "\r"),
+    "quoted decimal commas": FRAME.to_csv(decimal=","),
+    "spaces and decimal commas": FRAME.to_csv(sep=" ", decimal=",", index=False),
+    "spaces after commas": "id, a, b, c\n" + lines('"Doe, {i}", {a}, {b}, {c}'),
+    "line breaks in text": "id,a,b,c\n" + lines('"row\n{i}",{a},{b},{c}'),
+    "a stray quotation mark": "id,a,b,c\n" + lines("s{i},{a},{b},{c}").replace("s7,", '"s7,'),
+    "ids like comments": "id,a,b,c\n" + lines("#{i},{a},{b},{c}"),
+    "typographic minus": CSV.replace("-", "−"),
+}
+WITHOUT_NAMES = {
+    "bare": BODY,
+    "column numbers": NUMBERED.to_csv(index=False),
+    "column numbers and an index": NUMBERED.to_csv(),
+    "column numbers and a label": NUMBERED.assign(label="x").to_csv(index=False),
+    "years for names": "country,1990,1991,1992\n" + lines("c{i},{a},{b},{c}"),
+    "wavelengths for names": "400.5,402.5,404.5\n" + BODY,
+    "savetxt": saved(np.savetxt, POINTS).decode(),
+    "savetxt on its side": saved(np.savetxt, POINTS.T).decode(),
+    "MATLAB -ascii": lines("  {a: .7e}  {b: .7e}  {c: .7e}"),
+    "PLINK 1": lines("10{i}7 10{i}7 {a} {b} {c}"),
+    "smartpca": "  #eigvals: 3.1 2.2 1.1\n" + lines("   S{i}  {a} {b} {c}  Case"),
+    "word2vec": "40 3\n" + lines("w{i} {a} {b} {c}"),
+    "doubled tabs": lines("{a}\t{b}\t{c}").replace("\t", "\t\t", 5),
+}
+
+
+@pytest.mark.parametrize("form", WITH_NAMES)
+def test_a_table_with_names_reads_the_same_however_it_was_saved(form):
+    pd.testing.assert_frame_equal(read_table(WITH_NAMES[form].encode()).features, FRAME)
+
+
+@pytest.mark.parametrize("form", WITHOUT_NAMES)
+def test_a_table_without_names_loses_no_row_and_gains_none(form):
+    np.testing.assert_array_equal(read_text(WITHOUT_NAMES[form]).features, POINTS)
+
+
+def test_a_curve_that_starts_at_0_1_has_no_header():
+    x = np.linspace(0, 3, 30)
+    assert len(read_table(saved(np.savetxt, np.c_[x, np.cos(x)], fmt="%g")).features) == 30
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+def test_windows_and_unicode_text(encoding):
+    names = ["µm", "°C", "Größe"]
+    text = FRAME.set_axis(names, axis="columns").to_csv(sep=";", index=False)
+    assert list(read_table(text.encode(encoding)).features) == names
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1,234.5", "950", "12,345,678"], [1234.5, 950, 12345678]),
+        (["1.234,5", "0,25", "7"], [1234.5, 0.25, 7]),
+        (["1\u00a0234,5", "2 000", "0,5"], [1234.5, 2000, 0.5]),
+        (["1,234", "950", "3,750"], [1234, 950, 3750]),
+        (["1.234", "950", "3.750"], [1234, 950, 3750]),
+        (["1.234", "9.501", "3.750"], [1.234, 9.501, 3.75]),
+        (["(1.5)", "2.5-", "+1.0D+02"], [-1.5, -2.5, 100]),
+        (["$1,200.50", "12%", "１２"], [1200.5, 12, 12]),
+    ],
+)
+def test_numbers_as_people_write_them(cells, values):
+    table = read_text("v;w\n" + "".join(f"{cell};8\n" for cell in cells))
+    assert table.frame["v"].tolist() == values
+
+
+def test_a_number_that_reads_two_ways_is_named_and_can_be_settled():
+    text = "a\tb\n1,234\t2,345\n3,456\t4,567\n"
+    assert "“1,234” can be read in two ways" in notes(read_text(text))
+    assert read_text(text, decimal=",").features["a"].tolist() == [1.234, 3.456]
+    assert read_text(text, decimal=".").features["a"].tolist() == [1234, 3456]
+
+
+@pytest.mark.parametrize("mark", ["", "NA", "NaN", "n/a", "?", "-", "#DIV/0!", "-9999"])
+def test_a_missing_value_drops_its_row_with_a_note(mark):
+    table = read_text(f"a,b,c\n{mark},1,2\n{BODY}")
+    np.testing.assert_array_equal(table.features, POINTS)
+    assert "Left out 1 of 41 rows for a missing value in “a”: data row 1." in table.notes
+
+
+def test_the_cell_that_stops_a_column_being_numeric_is_named():
+    table = read_text("Title\n\na,b,c\nabout 3,1,2\n" + BODY)
+    assert list(table.features) == ["b", "c"]
+    assert "“about 3” in line 4 is not a number" in notes(table)
+    assert list(read_text("a,b\nabout 3,1\n" + lines("{a},{b}")).frame) == ["a", "b"]
+
+
+def test_lines_of_another_width_are_reported():
+    table = read_text(CSV + "6,7,8,9\n4,5\n1,2,3\n")
+    assert len(table.features) == 41
+    assert "Left out 1 line without 3 cells (at line 42): “6,7,8,9”." in table.notes
+    assert "Took the last cells as missing in 1 line (at line 43)." in table.notes
+
+
+def test_text_stays_as_typed():
+    text = "id,big,land,a,b\n" + lines("00{i},9007199254740993{i},DK,{a},{b}").replace(
+        "DK", "NA", 1
+    )
+    assert read_text(text).metadata.iloc[0].tolist() == ["001", "90071992547409931", "NA"]
+
+
+def test_oddities_far_beyond_the_first_rows_are_found():
+    many = lines("s{i},{a},{b},{c}") * 1500
+    text = f"id,a,b,c\n{many}\nx,NA,NA,NA\n{many}y,1,oops,2\n{many}Total,1,2,3\n"
+    table = read_text(text)
+    assert len(table.frame) == 180_002
+    assert "“oops” in line 120004 is not a number" in notes(table)
+    assert table.frame["b"][0] == str(POINTS[0, 1])
+    np.testing.assert_array_equal(table.features[-40:], POINTS[:, [0, 2]])
+
+
+def test_each_guess_is_reported_and_can_be_changed():
+    text = "Title\n" + FRAME.to_csv(sep=";", decimal=",", index=False)
+    reading = read_text(text).reading
+    assert (reading.delimiter, reading.decimal, reading.skip_rows) == (";", ",", 1)
+    assert (reading.header, reading.transpose) == (True, False)
+    assert len(read_text(BODY, header=True).frame) == 39
+    assert len(read_text(NUMBERED.to_csv(index=False), header=False).frame) == 41
+    np.testing.assert_array_equal(read_text(BODY, skip_rows=5).features, POINTS[5:])
+    assert read_text("1,5\n2,25\n", delimiter=";").frame.iloc[:, 0].tolist() == [1.5, 2.25]
+
+
+def test_transposing_swaps_the_header_and_the_row_names():
+    table = read_text(FRAME.rename(index="s{}".format).T.to_csv(), transpose=True)
+    pd.testing.assert_frame_equal(table.features, FRAME)
+    assert table.row_ids[:2].tolist() == ["s0", "s1"]
+
+
+@pytest.mark.parametrize(
+    "option", [{"delimiter": "x"}, {"decimal": ";"}, {"skip_rows": -1}, {"header": "yes"}]
+)
+def test_a_bad_option_is_named(option):
+    with pytest.raises(ValueError, match=f"{next(iter(option))} must be"):
+        read_text(CSV, **option)
+
+
+@settings(max_examples=60)
+@given(
+    seed=st.integers(0, 2**32 - 1),
+    shape=st.tuples(st.integers(12, 40), st.integers(2, 6)),
+    scale=st.sampled_from([1e-9, 1.0, 1e4, 1e12]),
+    sep=st.sampled_from(",;\t |"),
+    decimal=st.sampled_from(".,"),
+    header=st.booleans(),
+    index=st.booleans(),
+    label=st.none() | st.text('ab é,;"', min_size=1).map("k{}k".format),
+    title=st.sampled_from(["", "Results\n\n", "# made today\n"]),
+    ending=st.sampled_from(["\n", "\r\n"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+)
+def test_round_trip(
+    seed, shape, scale, sep, decimal, header, index, label, title, ending, encoding
+):
+    random = np.random.default_rng(seed)
+    values = scale * random.normal(size=shape)
+    values[random.integers(shape[0]), random.integers(shape[1])] = np.nan
+    frame = pd.DataFrame(values).add_prefix("PC")
+    if label is not None:
+        frame.insert(int(random.integers(shape[1] + 1)), "group", label)
+    text = frame.to_csv(
+        sep=sep, decimal=decimal, header=header, index=index, na_rep="NA", lineterminator=ending
+    )
+    table = read_table((title + text).encode(encoding))
+    np.testing.assert_array_equal(table.features, values[~np.isnan(values).any(axis=1)])
+    if label is not None:
+        assert set(table.metadata.iloc[:, -1]) == {label}
