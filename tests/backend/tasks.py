@@ -1,17 +1,21 @@
 """Tasks whose course a test controls through files in a folder."""
 
 import os
+import shutil
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from manifold_core.backend import blobs
 from manifold_core.backend.cache import cached
 from manifold_core.backend.progress import last_partial, report
 from manifold_core.geometry import LocalMetric
 from tests.servers import wait_until
+
+needs_redis = pytest.mark.skipif(not shutil.which("redis-server"), reason="needs redis-server")
 
 
 @dataclass(frozen=True)

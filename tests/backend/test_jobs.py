@@ -1,7 +1,6 @@
 """The queue, with real processes: forked, spawned, and on a Celery worker."""
 
 import os
-import shutil
 from contextlib import closing
 
 import numpy as np
@@ -14,10 +13,9 @@ from manifold_core.backend.jobs.local import LocalRunner
 from manifold_core.backend.jobs.work import DIED, UNEXPECTED
 from manifold_core.backend.stores import NO_REDIS, redis_client
 from tests.backend import tasks
-from tests.backend.tasks import Stored, let_through, runs, steps, wait_for_run
+from tests.backend.tasks import Stored, let_through, needs_redis, runs, steps, wait_for_run
 from tests.servers import Redis, Worker, wait_for_exit, wait_until
 
-needs_redis = pytest.mark.skipif(not shutil.which("redis-server"), reason="needs redis-server")
 needs_fork = pytest.mark.skipif(os.name == "nt", reason="Windows cannot fork")
 FORK = pytest.param("fork", marks=needs_fork)
 CELERY = pytest.param("celery", marks=needs_redis)

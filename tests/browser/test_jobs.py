@@ -5,9 +5,9 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from tests.backend.tasks import let_through, runs, wait_for_run
+from tests.backend.tasks import let_through, needs_redis, runs, wait_for_run
 from tests.browser.waiters import wait_for_job
-from tests.servers import Server, wait_for_exit
+from tests.servers import Redis, Server, Worker, wait_for_exit
 
 PROGRAM = (sys.executable, "-m", "tests.browser.job_app")
 
@@ -126,3 +126,20 @@ def test_a_killed_server_under_a_prefix_leaves_no_process_and_a_page_that_recove
         problems.clear()
         press(page, "Try again")
         expect(page.locator("#automatic-steps")).to_have_text("2 of 2")
+
+
+@needs_redis
+def test_the_same_page_on_celery_says_what_is_missing(new_page, home):
+    with Redis(home) as redis, start(home, "--redis", redis.url) as server:
+        page = new_page(base_url=server.url)
+        page.goto("/automatic")
+        expect(page.locator(".job-text")).to_contain_text("No worker is running")
+        with Worker(home / "worker", redis.url):
+            press(page, "Try again")
+            expect(page.locator("#automatic-steps")).to_have_text("1 of 2")
+            let_through(home, "automatic0")
+            expect(page.locator("#automatic-steps")).to_have_text("2 of 2")
+        redis.stop()
+        change(page, trial="1")
+        expect(page.locator(".job-text")).to_contain_text("cannot reach Redis")
+        page.close()

@@ -84,7 +84,7 @@ def perform(call: Call, send: Callable[[Progress], None], crowded: Callable[[], 
                 raise StorageError("The result is larger than the server's cache.")
             store().delete(call.partial_key)
     except ValueError as error:
-        logger.info("%s was refused.", call.key, exc_info=True)
+        logger.warning("%s gave no result.", call.key, exc_info=True)
         return Outcome(str(error) or UNEXPECTED)
     except MemoryError:
         return Outcome("The server ran out of memory. Try fewer rows or smaller settings.")
