@@ -13,18 +13,19 @@
   }
 
   function settle(region, status, failure = "") {
-    gates.get(region)?.timers.forEach(clearTimeout);
+    gates.get(region)?.timers?.forEach(clearTimeout);
     region.dataset.status = status;
     region.querySelector(":scope > .live-failure").textContent = failure;
   }
 
   function ask(region) {
+    // Dash asks for the first frame of a page's region itself, and its answer makes the gate.
+    if (!gates.has(region) && region.closest(".bar")) gates.set(region, {});
     const gate = gates.get(region);
-    // A region with no gate yet is still waiting for its first answer, which Dash asks for itself.
     if (!gate || gate.busy) return;
     const address = wanted(region);
-    const changed = explorer.address.differences(gate.asked, address);
-    if (!changed.length) return;
+    const changed = explorer.address.differences(gate.asked ?? {}, address);
+    if (gate.asked && !changed.length) return;
     Object.assign(gate, { busy: true, asked: address });
     region.dataset.status = "busy";
     gate.timers = [

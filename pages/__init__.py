@@ -6,7 +6,7 @@ import pkgutil
 from dash import Dash
 
 from . import common
-from .common import address, export, shell
+from .common import address, export, images, shell
 
 
 def install(app: Dash) -> None:
@@ -16,4 +16,5 @@ def install(app: Dash) -> None:
             importlib.import_module(f"{package}.{module.name}")
     app.index_string = shell.DOCUMENT.replace("LOGO", app.get_asset_url("logo.svg"))
     app.layout = shell.layout()
+    images.install(app)
     export.install(app, address.read_query)

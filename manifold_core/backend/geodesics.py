@@ -1,6 +1,5 @@
 """What the Geodesics page draws: curves, and the metric as seen in a plane of the data."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -9,10 +8,13 @@ from scipy.spatial import KDTree
 
 from ..arrays import Booleans, Floats, Integers
 from ..geometry import LocalMetric
+from . import memory
+from .datasets import DataSpec, prepared
 
 Place = tuple[float, float]
 
 _SAMPLE = 2000
+_KEPT_METRICS, _METRIC_BYTES = 10, 3_000_000
 _PICTURE_NODES = 220
 # Off the plane there is no spline to read, so each node of a picture costs a pass over the data.
 _SLICE_TERMS = 2e7
@@ -41,15 +43,15 @@ class Picture:
 
 
 class Terrain:
-    """A data set seen along two of its axes. Geodesics use all of its axes."""
+    """A data set seen along two of its axes (both, in order, if it is flat)."""
 
     def __init__(self, X: Floats, axes: tuple[int, int] = (0, 1)) -> None:
         self.X = X
-        self.axes = list(axes)
-        self.plane = X[:, self.axes]
         self.is_flat = X.shape[1] == 2
+        self.axes = [0, 1] if self.is_flat else list(axes)
+        self.plane = X[:, self.axes]
         # A drag of the ends reuses one metric, and a drag of σ the metrics that it is compared to.
-        self.metric = lru_cache(maxsize=10)(self._metric)
+        self.metric = lru_cache(maxsize=_KEPT_METRICS)(self._metric)
 
     @cached_property
     def window(self) -> Floats:
@@ -89,7 +91,7 @@ class Terrain:
     def locate(self, place: Place) -> Floats:
         """The point that a place in the picture stands for: off the plane, the nearest datum."""
         if self.is_flat:
-            return np.array(place)[self.axes]
+            return np.array(place)
         return self.X[np.square(self.plane - place).sum(axis=1).argmin()]
 
     def random_rows(self, count: int, seed: int) -> tuple[Integers, Integers]:
@@ -102,10 +104,6 @@ class Terrain:
         paths = metric.geodesics(starts, ends)
         straight = metric.straight_length(starts, ends)
         return Routes(paths.points, paths.length, straight, paths.converged, sigma)
-
-    def sweep(self, sigmas: Sequence[float], rho: float, ends: Floats) -> list[Routes]:
-        """The geodesic between two `ends` at each σ."""
-        return [self.routes(sigma, rho, ends[0], ends[1]) for sigma in sigmas]
 
     def log_volume(self, sigma: float, rho: float, through: Floats) -> Picture:
         """log₁₀ √det M, in the plane that passes `through` a point."""
@@ -164,9 +162,19 @@ class Terrain:
         return nodes
 
     def _tensor(self, metric: LocalMetric, xs: Floats, ys: Floats, through: Floats) -> Floats:
-        if self.is_flat and self.axes == [0, 1]:
+        if self.is_flat:
             return metric.tensor_grid(xs, ys)
         return metric.tensor(self._nodes(xs, ys, through)).reshape(len(ys), len(xs), -1)
+
+
+def terrain_of(spec: DataSpec, axes: tuple[int, int] = (0, 1)) -> Terrain:
+    """The terrain of a data set, kept in memory from one frame to the next."""
+    return memory.remember(
+        spec.dataset_id,
+        ("terrain", spec, axes),
+        lambda: Terrain(prepared(spec).points, axes),
+        lambda terrain: _KEPT_METRICS * (2 * terrain.X.nbytes + _METRIC_BYTES),
+    )
 
 
 def even_stops(curve: Floats, count: int) -> Floats:
@@ -174,8 +182,3 @@ def even_stops(curve: Floats, count: int) -> Floats:
     travelled = np.r_[0, np.linalg.norm(np.diff(curve, axis=0), axis=1).cumsum()]
     stops = np.linspace(0, travelled[-1], count)
     return np.column_stack([np.interp(stops, travelled, values) for values in curve.T])
-
-
-def sigma_along(limits: tuple[float, float], position: float) -> float:
-    """The σ at `position`, from 0 to 1, of a logarithmic sweep, to three digits."""
-    return float(f"{limits[0] * (limits[1] / limits[0]) ** position:.3g}")

@@ -37,16 +37,19 @@ class Live:
         self.request = f"{name}-request"
         self.reply = f"{name}-reply"
 
-    def region(self, view: View, *children: Any) -> html.Div:
-        """Wrap what the callback draws: it fades while out of date, and shows a failure."""
+    def region(self, view: View | None, *children: Any) -> html.Div:
+        """Wrap what the callback draws: it fades while out of date, and shows a failure.
+
+        A region of the shell has no view, as it is laid out before any address is known.
+        """
         names = self._names()
-        address = {name: view.address[name] for name in names if name in view.address}
+        request = view and {"address": {n: view.address[n] for n in names if n in view.address}}
         marks: dict[str, Any] = {"data-live": self.name, "data-watched": json.dumps(names)}
         return html.Div(
             [
                 *children,
                 html.Div(className="live-failure", role="alert"),
-                dcc.Store(id=self.request, data={"address": address}),
+                dcc.Store(id=self.request, data=request),
                 dcc.Store(id=self.reply),
             ],
             className="live",
@@ -61,6 +64,8 @@ class Live:
         def register(draw: Callable) -> Callable:
             @callback(Output(self.reply, "data"), *outputs, Input(self.request, "data"), *others)
             def answer(request: Any, *values: Any) -> Any:
+                if request is None:
+                    raise PreventUpdate
                 view = self._view(request)
                 results, failure = [no_update] * len(outputs), None
                 try:

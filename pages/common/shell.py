@@ -6,6 +6,8 @@ from dash import Input, Output, callback, dcc, html, strip_relative_path
 from dash.exceptions import PreventUpdate, UnsupportedRelativePath
 
 from . import address
+from .data import data_title
+from .live import Live
 from .registry import PAGES, pages_in_order
 from .settings import View
 
@@ -15,6 +17,8 @@ DOCUMENT = """<!DOCTYPE html>
 <body>{%app_entry%}<footer>{%config%}{%scripts%}{%renderer%}</footer></body>
 </html>"""
 
+CURRENT_DATA = Live("current-data", "data")
+
 
 def layout() -> html.Div:
     pages = pages_in_order()
@@ -22,6 +26,9 @@ def layout() -> html.Div:
     bar = [
         address.link([html.Span(className="logo"), "Manifold Explorer"], "/", className="brand"),
         html.Nav([address.link(page.title, page.path) for page in pages]),
+        CURRENT_DATA.region(
+            None, address.link("Data", "/", id="data-title", title="Change the data")
+        ),
         html.Button("Copy link", id="copy-link", className="button"),
         html.Button(id="switch-theme", className="button", title="Switch between light and dark"),
     ]
@@ -57,6 +64,11 @@ def show_page(route: Any) -> Any:
     address.report_problems(view)
     # A new key makes React start afresh, so nothing of the last page's state is carried over.
     return html.Div(content, key=str(route.get("visit")), className="page")
+
+
+@CURRENT_DATA.callback(Output("data-title", "children"))
+def show_data_title(view: View) -> str:
+    return data_title(view)
 
 
 def _dead_end(title: str, reason: str) -> html.Div:

@@ -22,7 +22,7 @@ from .theme import (
     SKY,
     VERMILION,
     WASH,
-    WASH_OPACITY,
+    WASH_OPACITIES,
     WASH_RGB,
     Figure,
     Trace,
@@ -34,7 +34,7 @@ from .theme import (
 
 # Nodes that a bundle of curves may send, and the fewest that keep one curve smooth.
 NODE_BUDGET, FEWEST_NODES = 4000, 48
-SHADES = 64
+SHADES = 96
 SWEEP_COLOURS = (PURPLE, BLUE, GREEN, ORANGE, PINK, OLIVE, SKY, GREY)
 
 
@@ -53,7 +53,9 @@ def metric_figure(
     low, high = float(log_volume.values.min()), float(log_volume.values.max())
     # A nearly constant metric must look it, and not have its last digits stretched into contrast.
     low = min(low, high - 0.5)
-    x_axis, y_axis = ({"range": side.tolist(), "constrain": "domain"} for side in window.T)
+    x_axis, y_axis = (
+        {"range": side.tolist(), "constrain": "domain", "mirror": True} for side in window.T
+    )
     return figure(
         [_colour_bar(low, high), *traces],
         *titles,
@@ -63,6 +65,7 @@ def metric_figure(
         images=[_wash(log_volume, low, high)],
         margin={"l": 64, "r": 100, "t": 34, "b": 48},
         showlegend=True,
+        legend={"itemsizing": "trace"},
         **layout,
     )
 
@@ -85,18 +88,20 @@ def curve_trace(
 
 
 def geodesic_traces(
-    curves: Floats, converged: Booleans, name: str = "Geodesic", colour: str = VERMILION
+    curves: Floats,
+    converged: Booleans,
+    name: str = "Geodesic",
+    colour: str = VERMILION,
+    width: float = 4,
 ) -> list[Trace]:
     """Two traces: the curves that converged, and, dotted and so named, those that did not."""
-    alone = len(curves) == 1
-    width, opacity = (3.5, 1) if alone else (1.6, 0.75)
     good = curve_trace(curves[converged], name, colour, width)
     doubtful = curve_trace(curves[~converged], f"{name} (not converged)", colour, width, dash="dot")
-    return [good | {"opacity": opacity}, doubtful]
+    return [good, doubtful]
 
 
 def straight_trace(ends: Floats) -> Trace:
-    return curve_trace(ends[None], "Straight line", INK, 2, dash="dash")
+    return curve_trace(ends[None], "Straight line", INK, 2, dash="7px,5px")
 
 
 def dot_trace(places: Floats, colour: str = VERMILION, size: float = 7) -> Trace:
@@ -130,7 +135,7 @@ def contour_trace(distances: Picture, reach: float) -> Trace:
         "autocontour": False,
         "contours": {"coloring": "none", "start": step, "end": 1.3 * reach + step, "size": step},
         "line": {"color": GREEN, "width": 1.3},
-        "name": f"Distance from A, every {step:g}",
+        "name": f"Every {step:g} from A",
         "showlegend": True,
         "showscale": False,
         "hoverinfo": "skip",
@@ -147,10 +152,10 @@ def handles(places: Mapping[str, tuple[str, Floats]], bounds: Floats) -> dict[st
 
 
 def strips_figure(strips: Mapping[str, Sequence[Image.Image]]) -> Figure:
-    """Rows of pictures from A to B, each row under its name."""
+    """Columns of pictures from A down to B, each under its name."""
     images = []
-    for row, pictures in enumerate(strips.values()):
-        for column, picture in enumerate(pictures):
+    for column, pictures in enumerate(strips.values()):
+        for row, picture in enumerate(pictures):
             # Browsers blur what they enlarge; these pixels are the data, and should stay square.
             zoom = max(1, 112 // max(picture.size))
             size = (zoom * picture.width, zoom * picture.height)
@@ -159,13 +164,14 @@ def strips_figure(strips: Mapping[str, Sequence[Image.Image]]) -> Figure:
             images.append(_image(source, 0.94, 0.94) | place)
     last = max(map(len, strips.values())) - 1
     bare = {"showline": False, "ticks": "", "fixedrange": True, "constrain": "domain"}
-    rows = {"tickvals": list(range(len(strips))), "ticktext": list(strips)}
+    names = {"tickvals": list(range(len(strips))), "ticktext": list(strips), "tickangle": 0}
     return figure(
         [],
-        xaxis=bare | {"range": [-0.5, last + 0.5], "tickvals": [0, last], "ticktext": ["A", "B"]},
-        yaxis=bare | rows | {"range": [len(strips) - 0.5, -0.5]},
+        xaxis=bare | names | {"range": [-0.5, len(strips) - 0.5], "side": "top"},
+        yaxis=bare | {"range": [last + 0.5, -0.5], "tickvals": [0, last], "ticktext": ["A ", "B "]},
         images=images,
-        margin={"l": 100, "r": 8, "t": 0, "b": 20},
+        margin={"l": 20, "r": 4, "t": 28, "b": 4},
+        font={"size": 13},
     )
 
 
@@ -176,7 +182,7 @@ def _image(source: str, width: float, height: float) -> dict[str, Any]:
 def _wash(field: Picture, low: float, high: float) -> dict[str, Any]:
     depth = np.round((SHADES - 1) * (high - field.values[::-1]) / (high - low))
     image = Image.fromarray(depth.astype(np.uint8))
-    alphas = np.linspace(0, 255 * WASH_OPACITY, SHADES).round().astype(int)
+    alphas = np.linspace(0, 255 * WASH_OPACITIES, SHADES).round().astype(int)
     image.putpalette([int(part) for alpha in alphas for part in (*WASH_RGB, alpha)], "RGBA")
     dx, dy = field.xs[1] - field.xs[0], field.ys[1] - field.ys[0]
     corner = {"x": field.xs[0] - dx / 2, "y": field.ys[-1] + dy / 2}

@@ -24,8 +24,8 @@ PINK, SKY, OLIVE, PURPLE = "#cc79a7", "#56b4e9", "#999933", "#aa4499"
 CATEGORIES = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILION, OLIVE, PURPLE)
 SEQUENTIAL = "Viridis"
 # For a field under points and curves: it fades into the page, whether that is light or dark.
-WASH_RGB, WASH_OPACITY = (58, 143, 204), 0.62
-WASH = [[end, f"rgba{(*WASH_RGB, end * WASH_OPACITY)}"] for end in (0, 1)]
+WASH_RGB, WASH_OPACITIES = (58, 143, 204), (0, 0.07, 0.18, 0.35, 0.6)
+WASH = [[stop / 4, f"rgba{(*WASH_RGB, opacity)}"] for stop, opacity in enumerate(WASH_OPACITIES)]
 FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 
 _AXIS = {
@@ -39,10 +39,15 @@ _AXIS = {
     "tickcolor": GREY,
     "automargin": True,
     "exponentformat": "power",
-    "title": {"standoff": 8},
+    "title": {"standoff": 8, "font": {"size": 15}},
 }
 _SCENE_AXIS = {"color": GREY, "gridcolor": GREY, "showbackground": False, "zeroline": False}
-_COLOUR_BAR = {"thickness": 12, "outlinewidth": 0, "len": 0.8, "title": {"side": "right"}}
+_COLOUR_BAR = {
+    "thickness": 12,
+    "outlinewidth": 0,
+    "len": 0.8,
+    "title": {"side": "right", "font": {"size": 14}},
+}
 TEMPLATE = {
     "layout": {
         "font": {"family": FONT, "size": 14, "color": INK},
@@ -131,8 +136,12 @@ def joined(curves: ArrayLike) -> dict[str, dict[str, str]]:
     return {"x": typed(gapped[..., 0].ravel()), "y": typed(gapped[..., 1].ravel())}
 
 
-def png_address(image: Image.Image) -> str:
-    """A picture as a `data:` address."""
+def png_bytes(image: Image.Image) -> bytes:
     buffer = io.BytesIO()
     image.save(buffer, "PNG", compress_level=3)
-    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
+    return buffer.getvalue()
+
+
+def png_address(image: Image.Image) -> str:
+    """A picture as a `data:` address."""
+    return "data:image/png;base64," + base64.b64encode(png_bytes(image)).decode()

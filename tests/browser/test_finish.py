@@ -1,0 +1,56 @@
+"""Every registered page, in both themes and at three sizes of window."""
+
+import json
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.browser.waiters import wait_for_plot
+
+WINDOWS = [(1366, 768), (1920, 1080), (820, 1180)]
+OVERFLOWING = """() => ["html", "#page", ".sidebar", ".stage"].filter(selector => {
+    const element = document.querySelector(selector);
+    return element && element.scrollWidth > element.clientWidth + 1;
+})"""
+
+
+def visit_each_page(page):
+    wait_for_plot(page)
+    links = page.locator(".bar nav a").all()
+    assert len(links) >= 2
+    for link in links:
+        if link.get_attribute("aria-current") is None:
+            old = page.query_selector(".page")
+            link.press("Enter")
+            old.wait_for_element_state("hidden")
+        expect(link).to_have_attribute("aria-current", "page")
+        wait_for_plot(page)
+        expect(page.locator(".live:not([data-status=ready])")).to_have_count(0)
+        yield link.inner_text()
+
+
+def test_every_page_fits_its_window_and_axe_finds_nothing_serious(page):
+    page.goto("/")
+    faults = []
+    for title in visit_each_page(page):
+        page.evaluate("document.querySelectorAll('details').forEach(part => (part.open = true))")
+        for _ in ("light", "dark"):
+            theme = page.get_attribute("html", "data-theme")
+            faults += [
+                (title, theme, found["id"], [node["html"][:150] for node in found["nodes"]])
+                for found in Axe().run(page).response["violations"]
+                if found["impact"] in ("serious", "critical")
+            ]
+            page.locator("#switch-theme").press("Enter")
+            expect(page.locator("html")).not_to_have_attribute("data-theme", theme)
+        for width, height in reversed(WINDOWS):
+            page.set_viewport_size({"width": width, "height": height})
+            page.wait_for_function(f"({OVERFLOWING})().length === 0")
+    assert not faults, json.dumps(faults, indent=1, ensure_ascii=False)
+
+
+def test_an_unknown_address_offers_a_way_on(page):
+    page.goto("/nowhere?dataset=moons")
+    page.get_by_role("link", name="Choose the data").click()
+    wait_for_plot(page)
+    assert page.url.endswith("/?dataset=moons")

@@ -1,0 +1,181 @@
+"""The Geodesics page, and through it the address, the controls and the live gate."""
+
+import re
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from manifold_core.data import load_example, prepare
+from manifold_core.geometry import LocalMetric
+from tests.browser.waiters import read_plot, wait_for_plot
+from tests.servers import wait_until
+
+CAPTION = "#geodesics-plot-caption"
+SIGMA_BOX = "[data-setting=sigma] input"
+
+
+def open_page(page, query=""):
+    page.goto(f"/geodesics?{query}")
+    wait_for_plot(page)
+
+
+def address(page):
+    return dict(parse_qsl(urlsplit(page.evaluate("location.href")).query))
+
+
+def type_sigma(page, text):
+    page.fill(SIGMA_BOX, text)
+    page.keyboard.press("Enter")
+
+
+def expect_sigma(page, text):
+    expect(page.locator(SIGMA_BOX)).to_have_value(text)
+    expect(page.locator(CAPTION)).to_contain_text(f"σ = {text},")
+
+
+def centre(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def test_the_lengths_on_the_page_are_those_of_the_library(page):
+    open_page(page, "sigma=0.15&rho=0.001&a=-0.7,0.7&b=0.9,0.2")
+    metric = LocalMetric(prepare(load_example("arc")).points, 0.15, 0.001)
+    ends = [-0.7, 0.7], [0.9, 0.2]
+    expect(page.locator(f"{CAPTION} strong")).to_have_text(
+        [f"{metric.distance(*ends)[0]:.4g}", f"{metric.straight_length(*ends)[0]:.4g}"]
+    )
+
+
+def test_a_drag_draws_as_it_goes_keeps_the_zoom_and_is_one_step_back(page):
+    open_page(page, "sigma=0.1")
+    x, y = centre(page.locator("#geodesics-plot"))
+    page.mouse.move(x - 200, y - 120)
+    page.mouse.down()
+    page.mouse.move(x + 50, y + 60, steps=4)
+    page.mouse.up()
+    wait_for_plot(page, condition="plot._fullLayout.xaxis.range[1] < 1")
+    zoom = read_plot(page, "plot._fullLayout.xaxis.range")
+    picture = read_plot(page, "plot.layout.images[0].source")
+
+    x, y = centre(page.locator("[data-setting=sigma] [role=slider]"))
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + 40, y, steps=10)
+    expect(page.locator(CAPTION)).not_to_contain_text("σ = 0.1,")
+    page.mouse.move(x + 90, y, steps=25)
+    page.mouse.up()
+    page.wait_for_function(
+        f"""() => {{
+            const sigma = document.querySelector("{SIGMA_BOX}").value;
+            return sigma > 0.4 && location.search === `?sigma=${{sigma}}`
+                && document.querySelector("{CAPTION}").textContent.includes(`σ = ${{sigma}},`);
+        }}"""
+    )
+    wait_for_plot(page, condition=f"plot.layout.images[0].source !== '{picture}'")
+    assert read_plot(page, "plot._fullLayout.xaxis.range") == pytest.approx(zoom)
+    page.go_back()
+    expect_sigma(page, "0.1")
+
+
+def test_only_one_request_is_out_and_the_next_is_the_newest(page):
+    open_page(page, "sigma=0.1")
+    held = []
+
+    def hold_frames(route):
+        is_frame = "geodesics-reply" in route.request.post_data
+        held.append(route) if is_frame else route.continue_()
+
+    page.route("**/_dash-update-component", hold_frames)
+    for text in ("0.2", "0.3", "0.4"):
+        type_sigma(page, text)
+        wait_until(lambda text=text: address(page)["sigma"] == text)
+    expect(page.locator("[data-live=geodesics]")).to_have_attribute("data-status", "slow")
+    assert len(held) == 1
+    held[0].continue_()
+    wait_until(lambda: address(page) and len(held) == 2)
+    assert held[1].request.post_data_json["inputs"][0]["value"]["address"] == {"sigma": "0.4"}
+    held[1].continue_()
+    expect_sigma(page, "0.4")
+
+
+def test_ends_move_by_drag_click_and_keyboard(page):
+    open_page(page, "a=-1,0&b=1,0")
+    lengths = page.inner_text(CAPTION)
+    x, y = centre(page.locator("[data-handle=b]"))
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x - 80, y - 120, steps=5)
+    expect(page.locator(CAPTION)).not_to_have_text(lengths, use_inner_text=True)
+    page.mouse.up()
+    wait_for_plot(page, condition="plot.layout.meta.handles[1].place[1] > 0.25")
+
+    x, y = centre(page.locator("[data-handle=a]"))
+    page.mouse.move(x + 60, y - 50, steps=3)
+    page.mouse.click(x + 60, y - 50)
+    wait_for_plot(page, condition="plot.layout.meta.handles[0].place[0] > -0.95")
+    assert centre(page.locator("[data-handle=a]")) == pytest.approx((x + 60, y - 50), abs=2)
+
+    before = read_plot(page, "plot.layout.meta.handles[0].place[1]")
+    page.locator("[data-handle=a]").press("ArrowUp")
+    wait_for_plot(page, condition=f"plot.layout.meta.handles[0].place[1] > {before} + 0.01")
+
+
+def test_views_and_layers_survive_a_reload_and_leave_another_tab_alone(page):
+    open_page(page)
+    other = page.context.new_page()
+    open_page(other, "sigma=0.3")
+    for name in ("Metric ellipses", "Distance contours"):
+        page.get_by_role("switch", name=name).press("Space")
+    page.get_by_role("button", name="Several σ").press("Enter")
+    page.fill("[data-setting=sigmas] input", "0.5, 0.05")
+    page.keyboard.press("Enter")
+    legend = [re.compile(text) for text in ("from A", "Equal steps", "= 0.05$", "= 0.5$")]
+    expect(page.locator(".legendtext")).to_contain_text(legend)
+    wait_until(lambda: "sigmas" in address(page))
+    page.reload()
+    expect(page.locator(".legendtext")).to_contain_text(legend)
+    expect(page.get_by_role("switch", name="Metric ellipses")).to_be_checked()
+    assert address(other) == {"sigma": "0.3"}
+    expect_sigma(other, "0.3")
+
+
+def test_impossible_values_are_named_as_text_and_fall_back(page):
+    open_page(page, "sigma=<b>x</b>&count=1e9&a=1,nan&curves=many")
+    expect(page.locator(".notice")).to_have_count(3)
+    expect(page.locator("#notices")).to_contain_text("σ cannot be “<b>x</b>”")
+    wait_until(lambda: address(page) == {"curves": "many"})
+    default = page.input_value(SIGMA_BOX)
+    type_sigma(page, "-1")
+    expect(page.locator("#notices")).to_contain_text("σ cannot be “-1”")
+    expect_sigma(page, default)
+
+
+def test_a_missing_data_set_takes_its_sigma_with_it(page):
+    open_page(page, "dataset=gone&sigma=0.7")
+    expect(page.locator(".notice")).to_have_count(1)
+    wait_until(lambda: address(page) == {})
+    expect(page.locator("#data-title")).to_contain_text("Arc")
+    expect(page.locator(CAPTION)).not_to_contain_text("σ = 0.7,")
+
+
+def test_the_sweep_plays_and_copy_link_holds_where_it_stopped(new_page):
+    page = new_page(permissions=["clipboard-read", "clipboard-write"])
+    open_page(page, "sigma=0.05")
+    page.get_by_role("button", name="Sweep σ").click()
+    wait_until(lambda: float(address(page)["sigma"]) > 0.07)
+    page.get_by_role("button", name="Sweep σ").click()
+    page.get_by_role("button", name="Copy link").click()
+    expect(page.locator("#notices")).to_contain_text("Link copied")
+    link = page.evaluate("navigator.clipboard.readText()")
+    expect_sigma(page, dict(parse_qsl(urlsplit(link).query))["sigma"])
+
+
+def test_images_show_in_strips_and_on_hover_in_three_dimensions(page):
+    open_page(page, "dataset=mnist_1&dimensions=3&up=3")
+    expect(page.locator(CAPTION)).to_contain_text("all 3 dimensions")
+    expect(page.locator("#geodesics-plot .ytitle")).to_contain_text("PC3")
+    expect(page.locator("#geodesics-strips .imagelayer image")).to_have_count(18)
+    page.mouse.move(*centre(page.locator("#geodesics-plot .point").nth(5)), steps=3)
+    page.wait_for_function("document.querySelector('.hover-image')?.naturalWidth === 28")
