@@ -85,7 +85,9 @@ def main(action: str = "", *arguments: str) -> None:
     if action == "test":
         # Otherwise each test process and server would compile them at the same time.
         print("Loading the numerical kernels, which the first time means compiling.", flush=True)
-        succeeds(PYTHON, "-c", "from manifold_core.geometry import warm_up; warm_up()")
+        succeeds(
+            PYTHON, "-c", "from manifold_core.backend.kernels import load_kernels; load_kernels()"
+        )
         for library in ("OMP", "OPENBLAS"):
             os.environ.setdefault(f"{library}_NUM_THREADS", "1")
         os.chdir(ROOT)

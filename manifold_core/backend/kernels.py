@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from numba.core.event import Event, Listener, install_listener
 
-from ..geometry import warm_up
+from .. import geometry
+from ..lllvm import kernels as embedding_kernels
 
 
 class _FirstCompilation(Listener):
@@ -22,4 +23,5 @@ class _FirstCompilation(Listener):
 def load_kernels(on_compile: Callable[[], None] = lambda: None) -> None:
     """Load every kernel, calling `on_compile` once if some must be compiled first."""
     with install_listener("numba:compile", _FirstCompilation(on_compile)):
-        warm_up()
+        geometry.warm_up()
+        embedding_kernels.warm_up()
