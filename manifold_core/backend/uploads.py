@@ -116,6 +116,11 @@ def rename(key: str, owner: str, title: str) -> None:
     memory.release(upload_id(key))
 
 
+def hand_over(key: str, owner: str, new_owner: str) -> None:
+    """Make an upload another visitor's."""
+    _amend(key, owner, owner=new_owner)
+
+
 def delete(key: str, owner: str) -> None:
     """Remove an upload with all its revisions and everything computed from them."""
     with _changing:
@@ -207,7 +212,7 @@ def _add(upload: Upload, table: Table, revision: Revision, files: dict[str, byte
     return upload.key
 
 
-def _amend(key: str, owner: str, **changes: Any) -> Upload:
+def _amend(key: str, owner: str, /, **changes: Any) -> Upload:
     with _changing:
         upload = replace(_owned(key, owner)[0], **changes)
         _write(upload)
