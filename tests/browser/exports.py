@@ -37,11 +37,12 @@ def misplaced_labels(page, svg):
                     faults.push(`cut off: ${text.textContent}`);
                 // The middle of each letter, since a slanted label's box is mostly empty.
                 for (const other of texts.filter(other => other !== text)) {
-                    const into = other.getScreenCTM().inverse().multiply(text.getScreenCTM());
+                    const into = DOMMatrix.fromMatrix(other.getScreenCTM())
+                        .inverse().multiply(text.getScreenCTM());
                     const area = other.getBBox();
                     for (let letter = 0; letter < text.getNumberOfChars(); letter++) {
                         const { x, y, width, height } = text.getExtentOfChar(letter);
-                        const at = new DOMPoint(x + width / 2, y + height / 2).matrixTransform(into);
+                        const at = into.transformPoint({ x: x + width / 2, y: y + height / 2 });
                         if (at.x > area.x && at.x < area.x + area.width
                             && at.y > area.y && at.y < area.y + area.height)
                             faults.push(`${text.textContent} on ${other.textContent}`);

@@ -145,8 +145,8 @@ def test_a_scene_is_flattened_as_its_camera_sees_it(show):
     svg = download(open_menu(page), "SVG")
     marks = ElementTree.fromstring(svg).findall(f".//{SVG}g[@class='points']/{SVG}path")
     places = np.array([re.findall(r"[-\d.]+", mark.get("transform")) for mark in marks], float)
-    columns = "plot._fullData.filter(t => t.mode).flatMap(t => [...t.x].map((x, i) => [x, t.y[i], t.z[i]]))"
-    points = np.array(read_plot(page, columns))
+    clouds = "plot._fullData.filter(t => t.mode).map(t => [[...t.x], [...t.y], [...t.z]])"
+    points = np.hstack(read_plot(page, clouds)).T
     # From this side x runs to the right and z up, and the largest y is drawn first.
     x, _, z = points[np.argsort(-points[:, 1])].T
     assert np.corrcoef(places[:, 0], x)[0, 1] > 0.9999
