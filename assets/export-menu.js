@@ -8,6 +8,8 @@
   // What was last chosen, so that the figures of one paper come out alike.
   let remembered = null;
 
+  const settle = () => new Promise((resolve) => setTimeout(resolve, SETTLE_MILLISECONDS));
+
   async function request(graphId, path, options) {
     const config = JSON.parse(document.getElementById("_dash-config").textContent);
     const address = `${config.requests_pathname_prefix}export/${encodeURIComponent(graphId)}/`;
@@ -69,8 +71,13 @@
       return this.queue;
     }
 
-    get graph() {
-      const graph = document.getElementById(this.graphId)?.querySelector(".js-plotly-plot");
+    /** The live plot, once it has caught up with the settings. */
+    async graph() {
+      const holder = document.getElementById(this.graphId);
+      const status = () => holder?.closest("[data-live]")?.dataset.status;
+      while (this.dialog.open && ["busy", "slow"].includes(status())) await settle();
+      if (status() === "failed") throw new Error("The plot could not be drawn for these settings.");
+      const graph = holder?.querySelector(".js-plotly-plot");
       if (!graph?._fullData?.length && !graph?.layout?.images?.length) {
         throw new Error("This plot has nothing to export yet.");
       }
@@ -97,7 +104,7 @@
 
     /** The drawing behind the preview, made anew when the choices or the plot have changed. */
     async drawing() {
-      const { graph, paper } = this;
+      const [graph, paper] = [await this.graph(), this.paper];
       const choices = JSON.stringify({ ...paper, dpi: null });
       // Plotly replaces this object whenever the plot is given a new figure.
       const plot = graph._fullLayout;
@@ -111,7 +118,7 @@
       const turn = ++this.previews;
       this.image.parentNode.setAttribute("aria-busy", "true");
       this.enqueue(async () => {
-        await new Promise((resolve) => setTimeout(resolve, SETTLE_MILLISECONDS));
+        await settle();
         if (turn !== this.previews) return;
         try {
           const drawing = await this.drawing();
@@ -146,7 +153,7 @@
     }
 
     async picture(form) {
-      const { graph, paper } = this;
+      const [graph, paper] = [await this.graph(), this.paper];
       const send = (body, query) =>
         request(this.graphId, `picture/${form}?${new URLSearchParams(query)}`, {
           method: "POST",
