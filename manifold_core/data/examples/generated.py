@@ -51,8 +51,8 @@ class Shape:
         frame = pd.DataFrame(points, columns=list("xyz")[: points.shape[1]])
         columns = [Column(name, "feature") for name in frame.columns]
         if draw.classes is not None:
-            frame["class"] = pd.Series(np.array(list("ABC"))[draw.classes], dtype="str")
-            columns.append(Column("class", "label", numeric=False))
+            frame["class"] = draw.classes + 1
+            columns.append(Column("class", "label"))
         columns += [Column(name, "other") for name in draw.truth]
         return Table(frame.assign(**draw.truth), tuple(columns), facts=self.facts)
 
@@ -125,7 +125,6 @@ def _facts(title: str, description: str, k: int = 1, truth: tuple[str, ...] = ()
     return Facts(
         title,
         description,
-        credit="Generated",
         true_coordinates=truth,
         preparation={"method": "columns", "scaling": "none"},
         n_components=k,

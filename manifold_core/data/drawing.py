@@ -1,0 +1,39 @@
+"""Points drawn by hand, as a table."""
+
+import numpy as np
+import pandas as pd
+
+from manifold_core.data.table import Column, Facts, Table
+
+CLASSES = "12345"
+MOST_POINTS = 20_000
+# The sheet's width and height, centred on the origin, so that drawings are of about unit size.
+SHEET = (3.0, 2.0)
+
+
+def drawn_table(marks: object) -> Table:
+    """A table from rows of x, y and class number, with x and y from 0 to 1 across the sheet."""
+    malformed = ValueError("A drawing is a list of points on the sheet, each with its class.")
+    if not isinstance(marks, list):
+        raise malformed
+    if not marks:
+        raise ValueError("The sheet is empty. Spray some points first.")
+    if len(marks) > MOST_POINTS:
+        raise ValueError(f"A drawing may have {MOST_POINTS:,} points. Erase some.")
+    try:
+        x, y, classes = np.array(marks, dtype=np.float64).reshape(len(marks), 3).T
+    except (TypeError, ValueError, OverflowError) as error:
+        raise malformed from error
+    if not (
+        (x >= 0) & (x <= 1) & (y >= 0) & (y <= 1) & np.isin(classes, range(len(CLASSES)))
+    ).all():
+        raise malformed
+    names = np.array(list(CLASSES))[classes.astype(int)]
+    frame = pd.DataFrame({"x": (x - 0.5) * SHEET[0], "y": (y - 0.5) * SHEET[1], "class": names})
+    columns = (
+        Column("x", "feature"),
+        Column("y", "feature"),
+        Column("class", "label", numeric=False),
+    )
+    facts = Facts(preparation={"scaling": "none"}, n_components=len(set(names)))
+    return Table(frame, columns, facts=facts)

@@ -1,0 +1,129 @@
+"""The Data page: which points am I studying?"""
+
+from contextlib import suppress
+from typing import Any
+from uuid import uuid4
+
+import pandas as pd
+from dash import Dash, Output, html
+
+from manifold_core.data import Prepared
+from manifold_core.data.examples import SHAPES
+from manifold_core.data.readers.contents import unique_names
+
+from ..common.address import link
+from ..common.controls import control
+from ..common.data import (
+    COLOUR,
+    COLUMNS,
+    DATASET,
+    DIMENSIONS,
+    NOISE,
+    SEED,
+    SIZE,
+    TRIM,
+    WHOLE_TABLE,
+    colour_values,
+    current_data,
+    data_script,
+    data_spec,
+    data_title,
+    source_table,
+)
+from ..common.export import offer
+from ..common.layout import workspace
+from ..common.live import Live
+from ..common.plot import Plot
+from ..common.registry import register_page
+from ..common.settings import View
+from ..figures.points import sample_note
+from ..figures.scatter import scatter_figure
+from ..figures.theme import Figure
+from . import preview
+from .actions import routes
+from .form import form
+from .gallery import gallery
+from .sources import dialogs, limits_note, sources
+
+PLOT = Plot("data-plot", "Data")
+PICTURE = Live("data-picture", "data", "colour")
+# Apart from the picture, so that choices which give no points can still be changed back.
+CHOICES = Live("data-choices", "data", preview.REVIEW, preview.FIRST_COLUMN)
+
+
+def install_routes(app: Dash) -> None:
+    app.server.register_blueprint(routes, url_prefix=f"{app.config.routes_pathname_prefix}data")
+
+
+@register_page("/", "Data", order=10)
+def layout(view: View) -> html.Div:
+    numeric = sum(column.numeric for column in source_table(view).columns)
+    choices: list[Any] = [html.Div(id="data-form", className="stack")]
+    if numeric > 2:
+        choices.append(control(DIMENSIONS, view))
+    advanced = [control(COLUMNS, view), control(TRIM, view), limits_note()]
+    main = choices
+    if view[DATASET] in SHAPES:
+        main, advanced = [control(s, view) for s in (SIZE, NOISE, SEED)], choices + advanced
+    onward = link("Geodesics →", "/geodesics", {preview.REVIEW: None}, className="button")
+    column = [
+        PICTURE.region(view, Plot(PLOT.name, data_title(view)).panel(tools=onward)),
+        CHOICES.region(view, preview.panel(view)),
+    ]
+    stage = html.Div(
+        [html.Div(column, className="data-column"), gallery(view), *dialogs()],
+        className="data-stage",
+    )
+    controls = [sources(), *main, control(COLOUR, view)]
+    return workspace("Data", "Which points am I studying?", controls, stage, advanced)
+
+
+@PICTURE.callback(PLOT.figure, PLOT.caption)
+def draw(view: View) -> tuple[Figure, list[Any]]:
+    data = current_data(view)
+    drawn = scatter_figure(data, colour_values(view), data_spec(view).content_digest)
+    return drawn, _caption(data)
+
+
+@CHOICES.callback(Output("data-form", "children"), Output("data-cells", "children"))
+def show_choices(view: View) -> tuple[html.Div, html.Div]:
+    data = None
+    with suppress(ValueError):
+        data = current_data(view)
+    # New keys discard the old elements, which the browser has changed behind React's back.
+    return (
+        html.Div(form(view, data), className="stack", key=uuid4().hex),
+        html.Div(preview.cells(view), key=uuid4().hex),
+    )
+
+
+def _caption(data: Prepared) -> list[Any]:
+    facts, count = data.table.facts, len(data.points)
+    sentences = [
+        f"{count:,} points in {data.n_dimensions} dimensions.",
+        "The first three are drawn." * (data.n_dimensions > 3),
+        sample_note(count),
+        facts.description,
+        "Hover over a point to see its image." * (data.image_shape is not None),
+        f"Data: {facts.credit}." * bool(facts.credit),
+    ]
+    notes: list[Any] = [html.Li(note) for note in data.notes]
+    if data.far_rows and not data.trim:
+        notes.append(html.Li(link("Leave out the far outliers", None, {TRIM: True})))
+    listing = html.Ul(notes, className="data-notes", tabIndex=0) if notes else None
+    return [html.P(" ".join(filter(None, sentences))), listing]
+
+
+def _points_table(view: View) -> pd.DataFrame:
+    data = current_data(view)
+    others = data.metadata.drop(columns=[data.row_ids.name], errors="ignore")
+    points = pd.DataFrame(data.points, index=data.index, columns=data.axis_names)
+    joined = pd.concat([data.row_ids, points, others], axis=1)
+    return joined.set_axis(unique_names(list(joined.columns)), axis=1)
+
+
+offer(
+    PLOT.name,
+    tables={"Prepared points": _points_table, WHOLE_TABLE: lambda view: source_table(view).frame},
+    script=lambda view: data_script(view) + "print(X)\n",
+)
