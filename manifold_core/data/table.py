@@ -169,7 +169,8 @@ class Table:
             return [f"{found}, and at least two are needed."]
         if len(rows) < 2:
             return [f"{'Only one' if len(rows) else 'No'} row has a value for every coordinate."]
-        if all(np.ptp(self.frame[name].to_numpy()[rows]) == 0 for name in names):
+        columns = (self.frame[name].to_numpy()[rows] for name in names)
+        if all(values.min() == values.max() for values in columns):
             return [f"All {len(rows):,} points are identical."]
         return []
 

@@ -182,6 +182,8 @@ def _transposed(contents: Contents) -> Contents:
     ids = [c.name for c in guess_columns(frame, contents.known) if c.role == "id"]
     ids = [name for name in ids if name == frame.columns[0] or frame[name].dtype != np.float64]
     numbers = frame.drop(columns=ids).select_dtypes(np.float64)
+    if numbers.empty:
+        raise TableError("The table has no column of numbers to transpose into a point.")
     limits.check_shape(*numbers.shape[::-1])
     names = frame[ids[0]].astype(str).str.removesuffix(".0") if ids else [""] * len(frame)
     point, *names = unique_names(["point", *names]) if ids else ["point", *unique_names(names)]

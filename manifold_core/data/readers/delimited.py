@@ -91,13 +91,23 @@ def _guess_delimiter(lines: list[str]) -> str:
         return " " if spaced.width > 1 and score[" "] else "\t"
     best = max(splitting, key=score.__getitem__)
     if spaced.width == 1:
-        # A one-word header over "1,5" and "2,25" names a single column with decimal commas.
-        named = spaced.body and spaced.body[0] > 0 and len(samples[best].rows[0]) == 1
-        return "\t" if best == "," and named and score[" "] > score[","] else best
+        return "\t" if best == "," and _is_one_column(samples[best]) else best
     # Spaces also split "Sample 12" into a word and a number, so they must win clearly.
     doubled_tabs = best == "\t" and len(spaced.body) > len(samples[best].body)
     return (
         " "
         if score[" "] > 1.6 * score[best] or (doubled_tabs and score[" "] >= score[best])
         else best
+    )
+
+
+def _is_one_column(by_commas: Sample) -> bool:
+    """Whether one word heads cells such as "1,5" and "2,25", whose commas are decimal marks."""
+    start = by_commas.body[0]
+    above = by_commas.rows[start - 1] if start else []
+    pairs = (",".join(by_commas.rows[i]) for i in by_commas.body)
+    return (
+        len(above) == 1
+        and above[0][:1].isalpha()
+        and all(re.fullmatch(r"-?\d+,\d+", pair) for pair in pairs)
     )

@@ -15,6 +15,8 @@ def parse_labels(text: str, rows: int) -> pd.DataFrame:
 
     A label may be any text, even a blank or a lone quotation mark, so no line is skipped.
     """
+    if not text.strip():
+        raise TableError("The file of labels is empty.")
     count = text.rstrip("\n").count("\n") + 1
     if count > rows + 1:
         raise _mismatch(count, rows)

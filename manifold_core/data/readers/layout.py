@@ -83,7 +83,8 @@ def find_layout(rows: Rows, options: Options, decimal: str, spaced: bool = False
         )
     limits.check_shape(1, sample.width)
     finder = _Finder(sample, spaced)
-    top, start, has_header = finder.locate()
+    with np.errstate(over="ignore", invalid="ignore"):
+        top, start, has_header = finder.locate()
     if options.skip_rows is not None and top != finder.filled[0]:
         top = finder.filled[0]
         has_header = not finder.is_data(top)
@@ -191,7 +192,12 @@ class _Finder:
         numbers, texts = self._counts(i)
         if len(self.rows[i]) != self.width:
             return numbers > 0 and texts == 0
-        return texts == 0 or numbers > texts
+        values = self.sample.values[i]
+        others = self.body[np.array(self.sample.body) != i]
+        typical = (
+            len(others) and ((others <= values).any(axis=0) & (others >= values).any(axis=0)).any()
+        )
+        return texts == 0 or numbers > texts or bool(numbers == texts and typical)
 
     def _may_be_header(self, i: int) -> bool:
         cells = self._cells(i)
@@ -249,7 +255,6 @@ class _Finder:
 
 def _begins_curve(first: Floats, rest: Floats) -> bool:
     """Whether the rows trace a smooth curve and this one leads into it, as (0, 1) does cos x."""
-    with np.errstate(invalid="ignore"):
-        stride = np.abs(np.diff(rest[:10], axis=0)).max(axis=0)
-        smooth = (stride <= 0.5 * np.ptp(rest, axis=0)).all()
-        return bool(smooth and (np.abs(first - rest[0]) <= 1.5 * stride).all())
+    stride = np.abs(np.diff(rest[:10], axis=0)).max(axis=0)
+    smooth = (stride <= 0.5 * np.ptp(rest, axis=0)).all()
+    return bool(smooth and (np.abs(first - rest[0]) <= 1.5 * stride).all())

@@ -65,7 +65,7 @@ def test_every_format_gives_the_same_points_whatever_its_name(form):
 @pytest.mark.parametrize("form", ["xlsx", "npy", "npz", "mat", "Parquet", "JSON records", "gzip"])
 def test_a_file_cut_short_is_refused(form):
     with pytest.raises(ValueError, match=r"cut short|broken"):
-        read_table(FILES[form][: len(FILES[form]) // 3])
+        read_table(FILES[form][: len(FILES[form]) // 4])
 
 
 def test_sheets_are_listed_and_can_be_chosen():

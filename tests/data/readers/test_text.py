@@ -121,6 +121,16 @@ def test_the_cell_that_stops_a_column_being_numeric_is_named():
     assert list(read_text("a,b\nabout 3,1\n" + lines("{a},{b}")).frame) == ["a", "b"]
 
 
+def test_a_stray_word_does_not_make_the_first_row_a_header():
+    assert len(read_text("about 3,0.5\n" + lines("{a},{b}")).frame) == 41
+
+
+@pytest.mark.parametrize("title", ["```csv\nx,y\n", "# Exported today\n", "Pixels\n\n"])
+def test_pairs_of_whole_numbers_are_not_one_column_with_a_decimal_comma(title):
+    assert read_text(title + "31,75\n42,18\n93,64\n").features.shape == (3, 2)
+    assert read_text("x\n31,75\n42,18\n93,64\n").features["x"].tolist() == [31.75, 42.18, 93.64]
+
+
 def test_lines_of_another_width_are_reported():
     table = read_text(CSV + "6,7,8,9\n4,5\n1,2,3\n")
     assert len(table.features) == 41
