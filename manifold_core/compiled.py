@@ -26,7 +26,7 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 
 def _cache_folder() -> str:
     # numba notices a change in a kernel's own file, but not in the kernels that it calls.
-    sources = (path.read_bytes() for path in sorted(_PACKAGE.glob("geometry/*.py")))
+    sources = (path.read_bytes() for path in [Path(__file__), *sorted(_PACKAGE.glob("*/*.py"))])
     digest = hashlib.sha256(b"".join(source for source in sources if b"@kernel" in source))
     return str(Path(numba.config.CACHE_DIR or _PACKAGE / "__pycache__") / digest.hexdigest()[:16])
 

@@ -3,13 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..arrays import Floats
+from ..arrays import Booleans, Floats
 from ..compiled import kernel
 from .descent import cell_of
+from .directions import SAME_BRANCH, Turns, carry_directions
 from .grid import Resolution
-from .marching import SAME_BRANCH, carry_directions
 from .plane import PlaneRouter
 
 
@@ -24,7 +23,7 @@ class Chart(NamedTuple):
     ys: Floats
     frozen_root: Floats  # √M at the source
     stretch: Floats  # (nx, ny)
-    turn: NDArray[np.complex128]  # (nx, ny)
+    turn: Turns  # (nx, ny)
     variance: Floats  # (nx, ny, 2)
 
 
@@ -34,30 +33,34 @@ def build_chart(router: PlaneRouter, source: Floats, resolution: Resolution) -> 
     frozen = 1 / variance.reshape(-1, 2)[sweep.order[0]]
     stretch = np.divide(sweep.distance, sweep.cone, np.ones_like(sweep.cone), where=sweep.cone > 0)
     return Chart(
-        sweep.xs, sweep.ys, np.sqrt(frozen), stretch, carry_directions(sweep, frozen), variance
+        sweep.xs,
+        sweep.ys,
+        np.sqrt(frozen),
+        stretch,
+        carry_directions(sweep, variance, frozen),
+        variance,
     )
 
 
 @kernel
-def read_chart(chart: Chart, offsets: Floats) -> Floats:
-    """Normal coordinates at `offsets` from the source; past the grid, the factors stay constant."""
+def read_chart(chart: Chart, offsets: Floats) -> tuple[Floats, Booleans]:
+    """Normal coordinates at `offsets` from the source, and whether the grid covers each."""
     xs, ys = chart.xs, chart.ys
-    coordinates = np.empty_like(offsets)
+    coordinates, covered = np.empty_like(offsets), np.empty(len(offsets), np.bool_)
     for n in range(len(offsets)):
         x, y = offsets[n, 0], offsets[n, 1]
         i, j = cell_of(xs, x), cell_of(ys, y)
         s = min(max((x - xs[i]) / (xs[i + 1] - xs[i]), 0.0), 1.0)
         t = min(max((y - ys[j]) / (ys[j + 1] - ys[j]), 0.0), 1.0)
-        u = _factor(chart.stretch, chart.turn, i, j, s, t)
+        u = factor_in_cell(chart.stretch, chart.turn, i, j, s, t)
         u *= complex(x * chart.frozen_root[0], y * chart.frozen_root[1])
         coordinates[n, 0], coordinates[n, 1] = u.real, u.imag
-    return coordinates
+        covered[n] = xs[2] <= x <= xs[-3] and ys[2] <= y <= ys[-3]
+    return coordinates, covered
 
 
 @kernel
-def _factor(
-    stretch: Floats, turn: NDArray[np.complex128], i: int, j: int, s: float, t: float
-) -> complex:
+def factor_in_cell(stretch: Floats, turn: Turns, i: int, j: int, s: float, t: float) -> complex:
     """Bilinear stretch · turn in a cell; directions from across the cut locus are left out."""
     nearest = turn[np.uint64(i + (s > 0.5)), np.uint64(j + (t > 0.5))]
     size, direction = 0.0, 0j

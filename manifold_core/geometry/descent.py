@@ -13,7 +13,7 @@ _SAME_ARRIVAL = 0.9
 @kernel
 def cell_of(nodes: Floats, position: float) -> int:
     """The cell that holds `position`, among those that marching enters."""
-    return min(max(np.searchsorted(nodes, position) - 1, 2), len(nodes) - 4)
+    return min(max(int(np.searchsorted(nodes, position)) - 1, 2), len(nodes) - 4)
 
 
 @kernel

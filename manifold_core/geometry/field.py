@@ -55,7 +55,7 @@ def evaluate(
     field: Field,
     positions: Floats,
     steps: Floats,
-    order: int,
+    order: np.int64,  # not a literal, for which numba would compile a copy
     variance: Floats,
     slope: Floats,
     curvature: Floats,

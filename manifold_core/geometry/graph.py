@@ -31,7 +31,8 @@ class GraphRouter:
             np.column_stack(minimum_spanning_tree(squareform(pdist(self._nodes))).nonzero())
         )
         self._edges = np.unique(np.sort(np.concatenate(pairs)), axis=0)
-        self._costs = self._chord_lengths(*self._nodes[self._edges.T], samples=3)
+        tails, heads = self._nodes[self._edges.T]
+        self._costs = self._chord_lengths(tails, heads, samples=3)
 
     def routes(self, start: Floats, ends: Floats) -> tuple[Floats, Integers, Integers]:
         """Polylines from `start` to `ends`, in the form that `shorten` takes."""

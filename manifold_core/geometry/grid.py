@@ -22,6 +22,7 @@ class Resolution(NamedTuple):
     fewest_cells: float  # across the data, however large σ is
     most_nodes: float  # on one axis, however small σ is
     growth: float  # of the cell, for each unit of distance from the source or the data
+    first_share: float  # shrinks the first cells, whose error is the largest in the directions
 
 
 @kernel
@@ -39,9 +40,10 @@ def graded_axis(
     lower, upper = np.empty(most), np.empty(most)
     growth = resolution.growth
     while True:
-        first = min(first_cell, cell / 3)
-        below = _walk(marks, source, first, low, cell, growth, lower)
-        above = _walk(marks, source, first, high, cell, growth, upper)
+        near = min(first_cell, cell) / 3
+        opening = (near * resolution.first_share, near)
+        below = _walk(marks, source, opening, low, cell, growth, lower)
+        above = _walk(marks, source, opening, high, cell, growth, upper)
         if below + above < most:
             return np.concatenate((lower[below:0:-1], upper[: above + 1])), below
         cell *= 1.1
@@ -52,7 +54,7 @@ def graded_axis(
 def _walk(
     marks: Floats,
     source: float,
-    first_cell: float,
+    opening: tuple[float, float],
     end: float,
     cell: float,
     growth: float,
@@ -68,7 +70,8 @@ def _walk(
         gap = min(abs(marks[after] - here), abs(marks[max(after - 1, 0)] - here))
         over_data = cell + growth * (max(gap - margin, 0.0) + max(gap - _FRINGE, 0.0))
         over_fringe = max(cell, 2.5 * growth) + 2 * growth * max(gap - _FRINGE, 0.0)
-        size = min(over_data, over_fringe, first_cell + growth * abs(here - source))
+        radius = abs(here - source)
+        size = min(over_data, over_fringe, opening[0] + 0.7 * radius, opening[1] + growth * radius)
         nodes[count] = here + direction * size
         # Marching leaves the outermost two nodes alone.
         if count >= 4 and direction * (nodes[count - 2] - end) >= 0:

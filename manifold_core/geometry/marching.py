@@ -14,9 +14,6 @@ from numpy.typing import NDArray
 from ..arrays import Booleans, Floats, Integers
 from ..compiled import kernel
 
-# Directions further apart than this cosine belong to different shortest paths.
-SAME_BRANCH = 0.8
-
 
 class Sweep(NamedTuple):
     """What marching leaves at each node; the distance is infinite where it stopped short."""
@@ -31,7 +28,7 @@ class Sweep(NamedTuple):
 
 
 @kernel
-def _difference_weights(nodes: Floats) -> Floats:
+def difference_weights(nodes: Floats) -> Floats:
     """[node, stencil + 2]: weights of the node and two upwind ones, for stencils −2 to 2."""
     weights = np.zeros((len(nodes), 5, 3))
     for i in range(len(nodes)):
@@ -61,7 +58,7 @@ def march(
     speeds, goals = variance.reshape(size, 2), wanted.reshape(size)
     start = source[0] * ny + source[1]
     frozen_x, frozen_y = 1 / speeds[start, 0], 1 / speeds[start, 1]
-    weights_x, weights_y = _difference_weights(xs), _difference_weights(ys)
+    weights_x, weights_y = difference_weights(xs), difference_weights(ys)
     cone, strength = np.empty(size), np.empty(size)
     place = np.full(size, -2, np.int32)  # in the heap; −1 before entering it, −2 if closed
     for i in range(nx):
@@ -85,7 +82,7 @@ def march(
         keys[waiting] = np.inf
         waiting -= 1
         if waiting > 0:
-            slot = 1
+            slot = np.int64(1)
             while 2 * slot <= waiting:
                 child = 2 * slot + (keys[unsigned(2 * slot + 1)] < keys[unsigned(2 * slot)])
                 if keys[unsigned(child)] >= key:
@@ -125,7 +122,7 @@ def march(
             slot = np.int64(place[node])
             if slot == -1:
                 waiting += 1
-                slot = waiting
+                slot = np.int64(waiting)
             elif key >= keys[unsigned(slot)]:
                 continue
             flow[node, 0], flow[node, 1] = speed_x * slope_x, speed_y * slope_y
@@ -183,45 +180,3 @@ def _solve(
     slope_x, slope_y = np.sign(a_x) / np.sqrt(speed_x), np.sign(a_y) / np.sqrt(speed_y)
     along_x, along_y = (slope_x - b_x) / a_x, (slope_y - b_y) / a_y
     return (along_x, slope_x, 0.0) if along_x < along_y else (along_y, 0.0, slope_y)
-
-
-@kernel
-def carry_directions(sweep: Sweep, frozen: Floats) -> NDArray[np.complex128]:
-    """At each node, the rotation from the straight line's direction to the shortest path's.
-
-    Both are taken at the source, in normal coordinates; `frozen` is the metric there. The
-    initial direction is constant along a path, so it is carried with the stencils of the march.
-    """
-    xs, ys, ny = sweep.xs, sweep.ys, len(sweep.ys)
-    weights_x, weights_y = _difference_weights(xs), _difference_weights(ys)
-    turns = np.ones((len(xs), ny), np.complex128)
-    volume = np.sqrt(frozen[0] * frozen[1])
-    for node in sweep.order[1:]:
-        i = node // ny
-        j = node - i * ny
-        code_x, code_y = sweep.stencil[i, j, 0], sweep.stencil[i, j, 1]
-        flow_x, flow_y = sweep.flow[i, j, 0], sweep.flow[i, j, 1]
-        own_x, from_x = _carried(
-            turns[i + np.sign(code_x), j], turns[i + code_x, j], weights_x, i, code_x, flow_x
-        )
-        own_y, from_y = _carried(
-            turns[i, j + np.sign(code_y)], turns[i, j + code_y], weights_y, j, code_y, flow_y
-        )
-        if (from_x * from_y.conjugate()).real < SAME_BRANCH * own_x * own_y:
-            from_x = from_y = from_x if own_x > own_y else from_y
-        drift = (
-            volume * (xs[i] * flow_y - ys[j] * flow_x) / (sweep.cone[i, j] ** 2 * (own_x + own_y))
-        )
-        turn = (from_x + from_y) * complex(1, -drift)
-        turns[i, j] = turn * (1 / np.sqrt(turn.real**2 + turn.imag**2))
-    return turns
-
-
-@kernel
-def _carried(
-    near: complex, far: complex, weights: Floats, index: int, code: int, flow: float
-) -> tuple[float, complex]:
-    """The node's own weight in flow · ∂/∂x, and the weighted value that arrives from upwind."""
-    pick = 2 + (code if (near * far.conjugate()).real > SAME_BRANCH else np.sign(code))
-    own, first, second = weights[index, pick, 0], weights[index, pick, 1], weights[index, pick, 2]
-    return flow * own, -flow * (first * near + second * far)

@@ -17,11 +17,11 @@ from .plane import PlaneRouter
 from .relaxation import Curves, shorten
 from .scales import default_scales
 from .shooting import aim, shoot
-from .spacing import measure, pad
+from .spacing import measure_lines, pad
 
 _FINENESS = 2.2
 _FEWEST_NODES = 32
-_PICTURE = Resolution(cell=0.4, fewest_cells=50.0, most_nodes=360.0, growth=0.15)
+_PICTURE = Resolution(cell=0.4, fewest_cells=50.0, most_nodes=360.0, growth=0.15, first_share=1.0)
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,8 @@ class LocalMetric:
 
     def distance(self, starts: ArrayLike, ends: ArrayLike) -> Floats:
         """The lengths of `geodesics`, (n_curves,)."""
-        return self.solve(*map(self.scaled, self._pairs(starts, ends)), nodes=False).length
+        first, last = self._pairs(starts, ends)
+        return self.solve(self.scaled(first), self.scaled(last), nodes=False).length
 
     def distance_field(self, source: ArrayLike, points: ArrayLike) -> Floats:
         """Distances from one source to very many 2-D points, within about 1%: for pictures."""
@@ -105,14 +106,12 @@ class LocalMetric:
         assert isinstance(self.router, PlaneRouter)
         origin = self.scaled(source, "source")[0]
         chart = build_chart(self.router, origin, _PICTURE)
-        return np.hypot(*read_chart(chart, self.scaled(points) - origin).T)
+        return np.hypot(*read_chart(chart, self.scaled(points) - origin)[0].T)
 
     def straight_length(self, starts: ArrayLike, ends: ArrayLike) -> Floats:
         """The length under the metric of each straight line, (n_curves,)."""
         lines = np.stack([self.scaled(side) for side in self._pairs(starts, ends)], axis=1)
-        return np.array(
-            [measure(self.field, line) if (line[0] != line[1]).any() else 0.0 for line in lines]
-        )
+        return measure_lines(self.field, lines)
 
     def log(self, x: ArrayLike, Y: ArrayLike) -> Floats:
         """Initial velocities, in data coordinates, of the shortest curves from `x` to `Y`."""

@@ -8,7 +8,7 @@ from .field import Field, variance_grid, variances
 from .grid import Resolution, graded_axis
 from .marching import Sweep, march
 
-ROUTING = Resolution(cell=0.4, fewest_cells=24.0, most_nodes=420.0, growth=0.25)
+ROUTING = Resolution(cell=0.4, fewest_cells=24.0, most_nodes=420.0, growth=0.25, first_share=1.0)
 _MOST_MARKS = 512
 
 
@@ -37,7 +37,7 @@ class PlaneRouter:
         else:
             low, high, room = np.minimum(low, ends.min(0)), np.maximum(high, ends.max(0)), 2.5
         # Beside a lone point the metric changes within √S, however much wider σ is.
-        first_cells = np.maximum(np.sqrt(variances(self.field, source[None])[0]) / 2, 0.004)
+        first_cells = np.maximum(np.sqrt(variances(self.field, source[None])[0]) * 1.5, 0.012)
         (xs, i), (ys, j) = (
             graded_axis(
                 self._marks[d], source[d], first_cells[d], low[d] - room, high[d] + room, resolution

@@ -75,11 +75,13 @@ def resolve(field: Field, curve: Floats, fineness: float) -> Floats:
 
 
 @kernel
-def measure(field: Field, curve: Floats) -> float:
-    """The length of a straight line or any other polyline, however few its nodes."""
-    for _ in range(2):
-        curve = resolve(field, curve, 4.0)
-    return survey(field, curve)[0].sum()
+def measure_lines(field: Field, lines: Floats) -> Floats:
+    """The lengths of straight `lines` (n_lines, 2, n_features)."""
+    lengths = np.zeros(len(lines))
+    for n in range(len(lines)):
+        if (lines[n, 0] != lines[n, 1]).any():
+            lengths[n] = survey(field, resolve(field, lines[n], 3.0))[0].sum()
+    return lengths
 
 
 @kernel

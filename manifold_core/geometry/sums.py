@@ -18,7 +18,7 @@ def add_sums(
     reach: float,
     position: Floats,
     step: Floats,
-    order: int,
+    order: np.int64,
     variance: Floats,
     slope: Floats,
     curvature: Floats,

@@ -1,0 +1,75 @@
+"""The densities that a LAND is compared with: Gaussian mixtures and kernel estimates."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.mixture import GaussianMixture
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KernelDensity
+
+from ..arrays import Floats
+from ..folds import Folds, split
+from ..geometry.checks import check_data
+from ..geometry.scales import spread
+
+_MOST_POINTS = 5000
+_MOST_FOR_BANDWIDTH = 1000
+
+
+def fit_gaussian_mixture(X: Floats, n_components: int, random_state: int = 0) -> GaussianMixture:
+    """The best of three EM runs, with a variance floor that scales with the data."""
+    mixture = GaussianMixture(
+        n_components,
+        reg_covar=1e-6 * spread(X) ** 2,
+        n_init=3 if n_components > 1 else 1,
+        random_state=random_state,
+    )
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return mixture.fit(X)
+
+
+def fit_gaussian_mixture_by_bic(X: Floats, most_components: int = 10) -> GaussianMixture:
+    """The Gaussian mixture with the lowest Bayesian information criterion."""
+    counts = range(1, min(most_components, max(len(np.unique(X, axis=0)) // 3, 1)) + 1)
+    return min((fit_gaussian_mixture(X, count) for count in counts), key=lambda fit: fit.bic(X))
+
+
+def fit_kernel_density(X: Floats) -> KernelDensity:
+    """A Gaussian kernel estimate whose bandwidth is cross-validated within `X`."""
+    sample = X[np.random.default_rng(0).permutation(len(X))[:_MOST_FOR_BANDWIDTH]]
+    grid = {"bandwidth": spread(X) * np.geomspace(0.02, 1.5, 16)}
+    folds = split(sample, min(5, len(np.unique(sample, axis=0))))
+    # One leaf makes the sums exact: the tree's own bounds lose the far tails to rounding.
+    search = GridSearchCV(KernelDensity(leaf_size=len(X)), grid, cv=folds, refit=False).fit(sample)
+    # The best bandwidth shrinks at a known rate as the points grow in number.
+    bandwidth = search.best_params_["bandwidth"] * (len(sample) / len(X)) ** (1 / (X.shape[1] + 4))
+    return KernelDensity(bandwidth=bandwidth, leaf_size=len(X)).fit(X)
+
+
+def reference_scores(X: ArrayLike, n_components: int = 1, folds: Folds = 5) -> pd.DataFrame:
+    """Held-out likelihoods on the folds that `sigma_curve` uses, in nats a point.
+
+    Rows: "gaussian_mixture" with the same number of components, "gaussian_mixture_bic" and
+    "kernel_density". Columns: `held_out` and its standard error, `held_out_error`. At most 5,000
+    points of each fold are fitted, and as many scored.
+    """
+    data = check_data(X)
+    fitters = {
+        "gaussian_mixture": lambda train: fit_gaussian_mixture(train, n_components),
+        "gaussian_mixture_bic": fit_gaussian_mixture_by_bic,
+        "kernel_density": fit_kernel_density,
+    }
+    pairs = [
+        (data[train[:_MOST_POINTS]], data[test[:_MOST_POINTS]])
+        for train, test in split(data, folds)
+    ]
+    scores = pd.DataFrame(
+        {
+            name: np.concatenate([fit(train).score_samples(test) for train, test in pairs])
+            for name, fit in fitters.items()
+        }
+    )
+    return pd.DataFrame({"held_out": scores.mean(), "held_out_error": scores.sem()})

@@ -1,0 +1,79 @@
+"""Normal coordinates u = √M(μ) · Log_μ(y) about one point, in any dimension."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Booleans, Floats
+from .chart import Chart, build_chart, read_chart
+from .field import evaluate
+from .grid import Resolution
+from .metric import LocalMetric
+from .plane import PlaneRouter
+
+
+class Detail(NamedTuple):
+    """How finely to work: the grid of a sweep, and the nodes of a relaxed curve."""
+
+    resolution: Resolution
+    fineness: float
+
+
+ROUGH = Detail(Resolution(0.6, 20.0, 120.0, 0.3, 0.1), 1.0)
+FAIR = Detail(Resolution(0.33, 40.0, 260.0, 0.2, 0.1), 1.0)
+FINE = Detail(Resolution(0.2, 70.0, 520.0, 0.11, 0.1), 1.5)
+
+
+class Logs(NamedTuple):
+    """Normal coordinates of some points."""
+
+    coordinates: Floats  # (n_points, n_features); their norm is the geodesic distance
+    converged: Booleans
+    jacobian: Floats  # ∂u/∂μ, (n_points, n_features, n_features); a flat guess, (1, …), in 2-D
+
+
+class NormalCoordinates:
+    """In 2-D one sweep gives them for the whole plane; otherwise each point needs a curve."""
+
+    def __init__(self, metric: LocalMetric, origin: Floats, detail: Detail) -> None:
+        self.metric, self.origin, self.detail = metric, origin, detail
+        self._source = metric.scaled(origin)
+
+    def __reduce__(self) -> tuple[type, tuple[LocalMetric, Floats, Detail]]:
+        # The chart is quicker to rebuild than to store.
+        return NormalCoordinates, (self.metric, self.origin, self.detail)
+
+    @cached_property
+    def chart(self) -> Chart:
+        """The sweep of a 2-D metric."""
+        assert isinstance(self.metric.router, PlaneRouter)
+        return build_chart(self.metric.router, self._source[0], self.detail.resolution)
+
+    def at(self, points: Floats) -> Logs:
+        """Normal coordinates of `points`, which are in the data's units."""
+        ends = self.metric.scaled(points)
+        if self.metric.n_features != 2:
+            return self._by_curves(ends)
+        chart, offsets = self.chart, ends - self._source
+        coordinates, covered = read_chart(chart, offsets)
+        converged = np.ones(len(ends), bool)
+        if not covered.all():
+            coordinates[~covered], converged[~covered], _ = self._by_curves(ends[~covered])
+        return Logs(coordinates, converged, -np.diag(chart.frozen_root / self.metric.sigma)[None])
+
+    def _by_curves(self, ends: Floats) -> Logs:
+        source, dimension = self._source, self.metric.n_features
+        curves = self.metric.solve(
+            np.broadcast_to(source, ends.shape), ends, self.detail.fineness, nodes=False
+        )
+        variance, slope = np.empty((1, dimension)), np.empty((1, dimension, dimension))
+        evaluate(self.metric.field, source, source, np.int64(1), variance, slope, slope.copy())
+        root, length, gradient = np.sqrt(variance), curves.length[:, None], curves.gradient
+        directions = -root * gradient
+        directions /= np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), 1e-300)
+        coordinates = length * directions
+        # u = −√S · L ∇L, where L is the distance as a function of the origin.
+        bending = gradient[:, :, None] * gradient[:, None] + length[:, :, None] * curves.hessian
+        jacobian = coordinates[:, :, None] * slope / (2 * variance.T) - root.T * bending
+        return Logs(coordinates, curves.converged, jacobian / self.metric.sigma)

@@ -1,0 +1,216 @@
+"""A whole fit on a given metric: race several starts roughly, then finish the winner finely."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from ..arrays import Floats
+from ..compiled import map_on_cores
+from ..geometry.metric import LocalMetric
+from ..geometry.normal import ROUGH, Detail
+from .component import Estimator, Problem, Site, fit_component
+from .density import Density
+from .em import Mixture
+from .importance import Proposal
+from .starts import choose_landmarks, gaussian_partition, geodesic_partitions
+
+Progress = Callable[[float, str], None]
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How much work a fit may do."""
+
+    search_points: int  # distinct points that the search for the means looks at
+    final_points: int | None
+    landmarks: int
+    runners: int  # starts whose means get to move before the best is chosen
+    iterations: int
+    search_draws: int  # importance samples for each component; 0 to integrate on the grid
+    final_draws: int
+    final_detail: Detail
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The outcome of a search, which can start another on a similar metric."""
+
+    means: Floats
+    responsibilities: Floats | None = None  # of the search points
+    merit: float = -np.inf
+    converged: bool = False
+    n_iterations: int = 0
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A finished mixture, and its components as densities on R^D."""
+
+    mixture: Mixture
+    densities: list[Density]
+
+    def log_joints(self) -> tuple[Floats, float]:
+        """log π_k p_k at the fitted points, and how many of them needed the bound."""
+        problem, pairs = (
+            self.mixture.problem,
+            zip(self.densities, self.mixture.components, strict=True),
+        )
+        values, bounded = zip(
+            *(density.log_density(problem.points, part.site.logs) for density, part in pairs),
+            strict=True,
+        )
+        joints = np.array(values) + np.log(self.mixture.weights)[:, None]
+        return joints, float(problem.counts @ np.any(bounded, axis=0))
+
+
+class Fitter:
+    """Fits one training set on any number of metrics, sharing what does not depend on them."""
+
+    def __init__(
+        self, X: Floats, n_components: int, estimator: Estimator, effort: Effort, seed: int
+    ) -> None:
+        self.n_components, self.estimator = n_components, estimator
+        self.effort, self.seed = effort, seed
+        points, counts = np.unique(X, axis=0, return_counts=True)
+        if len(points) < 3 * n_components:
+            raise ValueError(
+                f"{n_components} component(s) need at least {3 * n_components} distinct points to "
+                f"fit; got {len(points)}."
+            )
+        order = np.random.default_rng(0).permutation(len(points))[: effort.final_points]
+        self._points, self._counts = points[order], counts[order].astype(float)
+        self._searched = slice(effort.search_points)
+
+    def search(
+        self,
+        metric: LocalMetric,
+        warm: Sequence[Solution] = (),
+        rival: Solution | None = None,
+        progress: Progress | None = None,
+    ) -> Solution:
+        """The best means found from `warm` and from fresh starts.
+
+        Given the `rival` already found on this metric, only `warm` is tried, and only pursued
+        if it beats the rival.
+        """
+        points, counts = self._points[self._searched], self._counts[self._searched]
+        problem = Problem(metric, points, counts, self.estimator, ROUGH, self.effort.search_draws)
+        rng = np.random.default_rng(self.seed)
+        mixtures = [self._resume(problem, solution) for solution in warm]
+        if rival is None:
+            mixtures += self._fresh_starts(problem, alone=not warm)
+        if self.n_components > 1:
+            map_on_cores(lambda mixture: mixture.settle(8), mixtures)
+        runners = sorted(mixtures, key=lambda mixture: -mixture.merit)[: self.effort.runners]
+        if rival is not None and runners[0].merit <= rival.merit:
+            return rival
+        if len(runners) > 1:
+            pairs = list(zip(runners, rng.spawn(len(runners)), strict=True))
+            map_on_cores(lambda pair: pair[0].climb(4, pair[1]), pairs)
+        best = max(runners, key=lambda mixture: mixture.merit)
+
+        def report(iteration: int) -> None:
+            if progress is not None:
+                progress(0.3 + 0.5 * iteration / self.effort.iterations, "Moving the means")
+
+        best.climb(self.effort.iterations, rng, report)
+        return Solution(
+            best.means, best.responsibilities, best.merit, best.converged, len(best.history)
+        )
+
+    def finish(self, metric: LocalMetric, solution: Solution) -> Fit:
+        """Fit Σ and the weights at the means found, on all the points and in full detail."""
+        effort = self.effort
+        problem = Problem(
+            metric,
+            self._points,
+            self._counts,
+            self.estimator,
+            effort.final_detail,
+            effort.final_draws,
+        )
+        mixture = self._resume(problem, solution)
+        if self.n_components > 1:
+            mixture.settle(30)
+        rng = np.random.default_rng(self.seed)
+        return Fit(mixture, [Density.from_component(part, rng) for part in mixture.components])
+
+    def _resume(self, problem: Problem, solution: Solution) -> Mixture:
+        known = solution.responsibilities
+        if known is None:
+            nearest = cdist(solution.means, self._points[self._searched]).argmin(axis=0)
+            known = np.eye(self.n_components)[nearest].T
+        # Points that the search did not see have no say until the first E step.
+        responsibilities = np.pad(known, [(0, 0), (0, len(problem.points) - known.shape[1])])
+        pairs = zip(solution.means, responsibilities, strict=True)
+        return Mixture([self._site(problem, *pair) for pair in pairs], responsibilities)
+
+    def _site(self, problem: Problem, mean: Floats, responsibilities: Floats) -> Site:
+        if not problem.n_draws:
+            return Site(problem, mean)
+        rng = np.random.default_rng(self.seed)
+        points, shares = problem.points, problem.shares(responsibilities)
+        if problem.n_draws > self.effort.search_draws:
+            # A pilot shows where the model puts mass that the data does not.
+            rough = replace(problem, detail=ROUGH, n_draws=self.effort.search_draws)
+            rule, mass = fit_component(self._site(rough, mean, responsibilities), shares).mass()
+            points, shares = np.r_[points, rule.positions], np.r_[shares, mass / mass.sum()]
+        return Site(problem, mean, Proposal(points, shares, rng).draw(problem.n_draws, rng))
+
+    def _fresh_starts(self, problem: Problem, alone: bool) -> list[Mixture]:
+        """Without a grid every site is dear, so landmarks serve only to find clusters."""
+        points, count = problem.points, self.n_components
+        if problem.n_draws and not alone:
+            return []
+        partitions, pool = [self._gaussian_partition], []
+        if not problem.n_draws:
+            pool = map_on_cores(lambda n: Site(problem, points[n]), self._landmarks)
+        if count == 1:
+            return map_on_cores(
+                lambda site: Mixture([site], partitions[0]),
+                [self._site(problem, _centre(problem, partitions[0][0]), partitions[0][0]), *pool],
+            )
+        marks = points[self._landmarks]
+        if pool:
+            distances = np.sqrt([site.squared_distances for site in pool])
+            between, nearest = distances[:, self._landmarks], distances.argmin(axis=0)
+        else:
+            between = np.array([problem.metric.distance(mark, marks) for mark in marks])
+            nearest = cdist(marks, points).argmin(axis=0)
+        partitions += geodesic_partitions(between, nearest, count)
+        return [
+            Mixture([self._best_site(problem, pool, row) for row in partition], partition)
+            for partition in partitions
+        ]
+
+    def _best_site(self, problem: Problem, pool: list[Site], responsibilities: Floats) -> Site:
+        """The best of a cluster's centre and the landmarks that are most central in it."""
+        shares = problem.shares(responsibilities)
+        central = sorted(pool, key=lambda site: shares @ site.squared_distances)[:4]
+        sites = [
+            self._site(problem, _centre(problem, responsibilities), responsibilities),
+            *central,
+        ]
+        return max(sites, key=lambda site: fit_component(site, shares).merit(shares))
+
+    @cached_property
+    def _landmarks(self) -> list[int]:
+        count = self.effort.landmarks + 6 * (self.n_components - 1)
+        searched = self._searched
+        return list(
+            choose_landmarks(self._points[searched], self._counts[searched], count, self.seed)
+        )
+
+    @cached_property
+    def _gaussian_partition(self) -> Floats:
+        points, counts = self._points[self._searched], self._counts[self._searched]
+        if self.n_components == 1:
+            return np.ones((1, len(points)))
+        return gaussian_partition(points, counts, self.n_components, self.seed)
+
+
+def _centre(problem: Problem, responsibilities: Floats) -> Floats:
+    return problem.shares(responsibilities) @ problem.points
