@@ -36,8 +36,14 @@ class Density:
             mass = rule.weights * _generous_height(component.site.draw_logs, component.precision)
             _, _, error, effective = running_estimates(mass).iloc[-1]
         return cls(
-            component.site.normal, component.precision, component.whitener, float(mass.sum()),
-            error, effective, float(mass @ rule.volumes), Proposal(rule.positions, mass + 1e-300, rng),
+            component.site.normal,
+            component.precision,
+            component.whitener,
+            float(mass.sum()),
+            error,
+            effective,
+            float(mass @ rule.volumes),
+            Proposal(rule.positions, mass + 1e-300, rng),
         )
 
     def log_density(self, points: Floats, logs: Logs | None = None) -> tuple[Floats, Booleans]:
