@@ -182,7 +182,8 @@ def _image(source: str, width: float, height: float) -> dict[str, Any]:
 def _wash(field: Picture, low: float, high: float) -> dict[str, Any]:
     depth = np.round((SHADES - 1) * (high - field.values[::-1]) / (high - low))
     image = Image.fromarray(depth.astype(np.uint8))
-    alphas = np.linspace(0, 255 * WASH_OPACITIES, SHADES).round().astype(int)
+    stops = np.linspace(0, SHADES - 1, len(WASH_OPACITIES))
+    alphas = np.round(255 * np.interp(np.arange(SHADES), stops, WASH_OPACITIES))
     image.putpalette([int(part) for alpha in alphas for part in (*WASH_RGB, alpha)], "RGBA")
     dx, dy = field.xs[1] - field.xs[0], field.ys[1] - field.ys[0]
     corner = {"x": field.xs[0] - dx / 2, "y": field.ys[-1] + dy / 2}
