@@ -13,8 +13,8 @@ _CYCLE = 3
 class Ascent:
     """One run from one start. It moves a step at a time, so that several runs can race."""
 
-    def __init__(self, problem: Problem, start: Maps, name: str, accelerate: bool) -> None:
-        self.problem, self.name, self._accelerate = problem, name, accelerate
+    def __init__(self, problem: Problem, start: Maps, accelerate: bool) -> None:
+        self.problem, self._accelerate = problem, accelerate
         self.posterior: Posterior = iterate(problem, start)
         self.bounds = [self.posterior.bound]
         self._trail = [self.posterior.maps]

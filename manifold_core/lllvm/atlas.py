@@ -1,6 +1,7 @@
 """A fitted embedding as a set of local charts, through which new points go in and come out."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -49,14 +50,15 @@ class Atlas:
             covariances[batch][fitted] = self.covariances[near[fitted, 0]]
         return means, covariances
 
-    def reconstruct(self, coordinates: Floats, reach: float) -> Floats:
-        """Average what the nearest charts predict. `reach` scales their linear terms."""
+    def reconstruct(self, coordinates: Floats) -> Floats:
+        """Average what the nearest charts predict."""
         search = NearestNeighbors(n_neighbors=self.n_neighbors).fit(self.coordinates)
         near = search.kneighbors(coordinates, return_distance=False)
         level, slope = self._predictions(coordinates, near)
-        return level + reach * slope
+        return level + self.reach * slope
 
-    def best_reach(self) -> float:
+    @cached_property
+    def reach(self) -> float:
         """The weight on the linear terms that best predicts each fitted point from the others.
 
         It is near 1 on a smooth surface and near 0 on images, whose maps mostly fit noise.

@@ -9,7 +9,7 @@ from scipy import linalg, sparse
 from scipy.sparse import csgraph
 from sklearn.utils import check_array
 
-from manifold_core.arrays import Floats, Integers
+from manifold_core.arrays import Booleans, Floats, Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,9 @@ class Graph:
             check_array(adjacency, accept_sparse="csr", dtype=np.float64, input_name="graph")
         )
         if matrix.shape != (n, n):
-            raise ValueError(f"graph must be {n} × {n}, one row for each point; got {matrix.shape}.")
+            raise ValueError(
+                f"graph must be {n} × {n}, one row for each point; got {matrix.shape}."
+            )
         if not np.isin(matrix.data, (0, 1)).all():
             raise ValueError("graph must hold only 0 and 1: LL-LVM has no edge weights.")
         if matrix.diagonal().any():
@@ -45,8 +47,14 @@ class Graph:
         return Graph.from_pairs(self.n, np.vstack([self.edges, np.reshape(pairs, (-1, 2))]))
 
     def without_edges(self, pairs: ArrayLike) -> "Graph":
-        unwanted = Graph.from_pairs(self.n, pairs).edges @ [self.n, 1]
-        return Graph(self.n, self.edges[~np.isin(self.edges @ [self.n, 1], unwanted)])
+        return Graph(self.n, self.edges[~Graph.from_pairs(self.n, pairs).has(self.edges)])
+
+    def has(self, edges: Integers) -> Booleans:
+        return np.isin(edges @ [self.n, 1], self.edges @ [self.n, 1])
+
+    def __reduce__(self) -> tuple:
+        # A stored model does without the dense matrices that were cached for its fit.
+        return Graph, (self.n, self.edges)
 
     def weighted(self, weights: Floats) -> sparse.csr_array:
         """The symmetric matrix that has one weight for each edge."""

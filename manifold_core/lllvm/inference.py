@@ -92,6 +92,25 @@ def start_from_coordinates(problem: Problem, coordinates: Floats, alpha: float) 
     return Maps(mean, covariance, gamma, scale, alpha)
 
 
+def start_at_random(
+    problem: Problem, n_components: int, alpha: float, random: np.random.RandomState
+) -> Maps:
+    """Standard normal maps, from which the authors start."""
+    size = problem.graph.n * n_components
+    mean = random.standard_normal((problem.data.shape[1], size))
+    return Maps(mean, np.eye(size), 10 * problem.best_gamma(problem.roughness), 1.0, alpha)
+
+
+def signal_shares(problem: Problem, posterior: Posterior) -> Floats:
+    """For each latent direction, the share of its spread along the edges that is not just doubt.
+
+    A direction that has collapsed to the prior scores near 0.
+    """
+    x = posterior.coordinates
+    signal = x @ problem.graph.laplacian @ x.T
+    return linalg.eigvalsh(signal, signal + _slice_sums(problem.graph, posterior.covariance)[2])
+
+
 def iterate(problem: Problem, maps: Maps) -> Posterior:
     """Update q(x), q(C) and the hyperparameters in turn. No step can lower the bound.
 

@@ -8,19 +8,18 @@ n × n slice S, with the graph G, its Laplacian L, K = L⁺ and s the diagonal o
     Ξ(S)  = Diag((G∘(S + Sᵀ)) 1) − Diag(s) G − G Diag(s)
 
 Every product with G is a sum over a few whole rows, which vectorises; products from the right go
-through a transpose. The kernels are serial and release the GIL, so they are safe under fork and
-in threads.
+through a transpose.
 """
 
 import numpy as np
-from numba import njit
 
 from manifold_core.arrays import Floats, Integers
+from manifold_core.compiled import kernel
 
 _TILE = 16
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def mirror(matrix: Floats) -> None:
     """Copy the upper triangle of a square matrix onto the lower one."""
     n = len(matrix)
@@ -31,7 +30,7 @@ def mirror(matrix: Floats) -> None:
                     matrix[i, j] = matrix[j, i]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _transposed_product(starts: Integers, neighbors: Integers, matrix: Floats, out: Floats) -> None:
     """Set out = (G · matrix)ᵀ."""
     n = len(out)
@@ -50,7 +49,7 @@ def _transposed_product(starts: Integers, neighbors: Integers, matrix: Floats, o
                 out[j, top + i] = rows[i, j]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _subtract_commutator(
     starts: Integers, neighbors: Integers, green: Floats, matrix: Floats, out: Floats
 ) -> None:
@@ -64,7 +63,7 @@ def _subtract_commutator(
                 row[j] -= (other[j] - own[j]) * source[j]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def _transpose(matrix: Floats, out: Floats) -> None:
     n = len(out)
     for top in range(0, n, _TILE):
@@ -73,7 +72,7 @@ def _transpose(matrix: Floats, out: Floats) -> None:
                 out[j, i] = matrix[i, j]
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def precision(
     starts: Integers,
     neighbors: Integers,

@@ -1,6 +1,7 @@
 """Choosing the rows that stand in for a table too long to fit whole."""
 
 import numpy as np
+import pandas as pd
 
 from manifold_core.arrays import Floats, Integers
 
@@ -8,12 +9,11 @@ from manifold_core.arrays import Floats, Integers
 _POOL = 20
 
 
-def distinct_rows(data: Floats) -> tuple[Integers, Integers]:
-    """The first occurrence of each distinct row, in order, and each row's place among those."""
-    places: dict[bytes, int] = {}
-    # Adding zero turns −0.0 into 0.0.
-    groups = np.array([places.setdefault((row + 0.0).tobytes(), len(places)) for row in data])
-    return np.unique(groups, return_index=True)[1], groups
+def distinct_rows(data: Floats) -> Integers:
+    """The first occurrence of each distinct row. Copies would use up each other's neighbours."""
+    # Adding zero turns −0.0 into 0.0, whose hash differs.
+    hashes = pd.util.hash_pandas_object(pd.DataFrame(data + 0.0, copy=False), index=False)
+    return np.flatnonzero(~hashes.duplicated())
 
 
 def choose_landmarks(

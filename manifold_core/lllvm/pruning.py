@@ -5,8 +5,6 @@ import numpy as np
 from manifold_core.arrays import Floats, Integers
 from manifold_core.lllvm.graph import Graph, joining_edges
 
-# The share of edges, most suspicious first, that pruning considers.
-SUSPECT_SHARE = 0.05
 # An edge is a short circuit when the way round is this many times longer. Going round a gap in
 # the sampling seldom takes more than 3 times as long, and round a fold seldom less than 5.
 _DETOUR = 4.5

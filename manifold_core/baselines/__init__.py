@@ -1,0 +1,1 @@
+"""The simpler models that ours are compared with."""
