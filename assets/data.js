@@ -76,9 +76,7 @@
 
     "use-ticked"(button) {
       const { columns, review } = button.closest("[data-columns]").dataset;
-      const chosen = JSON.parse(columns);
-      if (chosen.length < 2) return explorer.notify("Tick at least two columns.");
-      explorer.address.set({ dataset: review, review: null, columns: asRuns(chosen) });
+      act(button, `stored/${review}/columns`, { columns: asRuns(JSON.parse(columns)) });
     },
 
     async download(card) {

@@ -136,7 +136,7 @@ SIZE = Integer(
     default=lambda view: _shape(view).size,
     limits=SIZE_RANGE,
     log=True,
-    help="How many points are drawn from the shape.",
+    help="How many to sample from the shape.",
     **_OF_DATASET,
 )
 NOISE = Number(
@@ -146,7 +146,7 @@ NOISE = Number(
     limits=(0, 0.4),
     reach=2.5,
     step=0.005,
-    help="The standard deviation added to each coordinate.",
+    help="Its standard deviation on each axis.",
     **_OF_DATASET,
 )
 SEED = Integer(
@@ -155,7 +155,7 @@ SEED = Integer(
     default=0,
     limits=(0, 100),
     reach=1e7,
-    help="Another seed gives another sample of the same shape.",
+    help="Each seed gives another sample.",
     **_OF_DATASET,
 )
 COLUMNS = _Columns(
@@ -169,8 +169,8 @@ METHOD = Choice(
     "method",
     "Coordinates",
     default=_default_method,
-    options={"columns": "Columns", "pca": "Principal components"},
-    help="Columns as they are, or the directions in which the ticked ones vary most.",
+    options={"columns": "Columns", "pca": "PCA"},
+    help="Columns as they are, or the principal components of the ticked ones.",
     **_OF_DATASET,
 )
 DIMENSIONS = Integer(
@@ -178,7 +178,7 @@ DIMENSIONS = Integer(
     "Dimensions",
     default=2,
     limits=DIMENSION_RANGE,
-    help="How many coordinates geodesics and densities use.",
+    help="How many coordinates the models use.",
     **_OF_DATASET,
 )
 SCALING = Choice(
@@ -201,7 +201,7 @@ COLOUR = Choice(
     "Colour by",
     default=_default_colour,
     options=_colour_options,
-    help="Any column, whether or not it is a coordinate.",
+    help="Any column of the table.",
     group="colour",
     follows=("dataset",),
 )

@@ -70,8 +70,10 @@ def layout(view: View) -> html.Div:
         PICTURE.region(view, Plot(PLOT.name, data_title(view)).panel(tools=onward)),
         CHOICES.region(view, preview.panel(view)),
     ]
+    notes = html.Section(id="data-notes", className="panel")
+    aside = html.Div([notes, gallery(view)], className="data-column")
     stage = html.Div(
-        [html.Div(column, className="data-column"), gallery(view), *dialogs()],
+        [html.Div(column, className="data-column"), aside, *dialogs()],
         className="data-stage",
     )
     controls = [sources(), *main, control(COLOUR, view)]
@@ -85,8 +87,12 @@ def draw(view: View) -> tuple[Figure, list[Any]]:
     return drawn, _caption(data)
 
 
-@CHOICES.callback(Output("data-form", "children"), Output("data-cells", "children"))
-def show_choices(view: View) -> tuple[html.Div, html.Div]:
+@CHOICES.callback(
+    Output("data-form", "children"),
+    Output("data-cells", "children"),
+    Output("data-notes", "children"),
+)
+def show_choices(view: View) -> tuple[html.Div, html.Div, list[Any]]:
     data = None
     with suppress(ValueError):
         data = current_data(view)
@@ -94,24 +100,38 @@ def show_choices(view: View) -> tuple[html.Div, html.Div]:
     return (
         html.Div(form(view, data), className="stack", key=uuid4().hex),
         html.Div(preview.cells(view), key=uuid4().hex),
+        _notes(view, data),
     )
 
 
 def _caption(data: Prepared) -> list[Any]:
     facts, count = data.table.facts, len(data.points)
+    rows = len(data.table.frame)
     sentences = [
         f"{count:,} points in {data.n_dimensions} dimensions.",
+        f"{rows - count:,} of the {rows:,} rows are left out." * (count < rows),
         "The first three are drawn." * (data.n_dimensions > 3),
         sample_note(count),
         facts.description,
         "Hover over a point to see its image." * (data.image_shape is not None),
         f"Data: {facts.credit}." * bool(facts.credit),
     ]
-    notes: list[Any] = [html.Li(note) for note in data.notes]
+    warning = None
     if data.far_rows and not data.trim:
-        notes.append(html.Li(link("Leave out the far outliers", None, {TRIM: True})))
-    listing = html.Ul(notes, className="data-notes", tabIndex=0) if notes else None
-    return [html.P(" ".join(filter(None, sentences))), listing]
+        warning = html.P(
+            [
+                html.Span("Far outliers squeeze this picture. ", className="warning-text"),
+                link("Leave them out", None, {TRIM: True}),
+            ]
+        )
+    return [html.P(" ".join(filter(None, sentences))), warning]
+
+
+def _notes(view: View, data: Prepared | None) -> list[Any]:
+    notes = data.notes if data and not view[preview.REVIEW] else preview.previewed_table(view).notes
+    if not notes:
+        return []
+    return [html.H2("What was assumed"), html.Ul([html.Li(note) for note in notes], tabIndex=0)]
 
 
 def _points_table(view: View) -> pd.DataFrame:

@@ -14,7 +14,8 @@ from manifold_core.data import prepare
 from manifold_core.data.drawing import drawn_table
 from manifold_core.data.examples import PUBLISHED
 
-from ..common.data import DATASET, TRIM
+from ..common.data import COLUMNS, DATASET, TRIM, current_data
+from ..common.settings import View
 from ..common.upload import Reply, replying, store_sent_file, with_sent_file
 from ..common.visitor import visitor
 from .preview import READING_OPTIONS, REVIEW
@@ -65,6 +66,20 @@ def drawing() -> Reply:
 def open_stored(key: str) -> Reply:
     table_of(DataSpec(key))
     return _opening(key)
+
+
+@routes.post("/stored/<key>/columns")
+@replying
+def open_with_columns(key: str) -> Reply:
+    changes = {DATASET.name: key, COLUMNS.name: str(_sent("columns"))}
+    if not changes[COLUMNS.name]:
+        raise ValueError("Tick at least two columns.")
+    view = View(changes)
+    view.check_all()
+    if view.problems:
+        raise ValueError("Those columns are not there. Reload the page.")
+    current_data(view)
+    return {"changes": changes | {REVIEW.name: None}}
 
 
 @routes.post("/stored/<key>/reading")

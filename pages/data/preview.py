@@ -18,7 +18,7 @@ from ..common.settings import Integer, View
 from ..common.upload import file_button, transfer_area
 from ..common.visitor import visitor
 
-SHOWN_ROWS, SHOWN_COLUMNS, LONGEST_CELL = 4, 24, 40
+SHOWN_ROWS, SHOWN_COLUMNS, LONGEST_CELL = 3, 24, 40
 READING_OPTIONS = {
     "part": "Sheet or array",
     "transpose": "Each point is",
@@ -79,7 +79,7 @@ def cells(view: View) -> html.Div:
     if view[REVIEW]:
         footer.append(html.Button("Use the ticked columns", className="button", value="use-ticked"))
     marks: dict[str, Any] = {"data-columns": json.dumps(chosen), "data-review": view[REVIEW]}
-    return html.Div([grid, html.Div(footer, className="row")], **marks)
+    return transfer_area(grid, html.Div(footer, className="row"), **marks)
 
 
 def select(label: str, options: dict[str, str], value: str, **attributes: Any) -> html.Label:

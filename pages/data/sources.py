@@ -14,7 +14,7 @@ PIXELS_PER_UNIT = 400
 
 def sources() -> html.Div:
     buttons = [
-        file_button("Upload a file", "data/upload", class_name="button primary"),
+        file_button("Upload", "data/upload", class_name="button primary"),
         html.Button("Paste", value="paste", className="button"),
         html.Button("Draw", value="draw", className="button"),
     ]
