@@ -20,7 +20,7 @@ class Detail(NamedTuple):
     fineness: float
 
 
-ROUGH = Detail(Resolution(0.6, 20.0, 120.0, 0.3, 0.1), 1.0)
+ROUGH = Detail(Resolution(0.6, 20.0, 150.0, 0.3, 0.1), 1.0)
 FAIR = Detail(Resolution(0.33, 40.0, 260.0, 0.2, 0.1), 1.0)
 FINE = Detail(Resolution(0.2, 70.0, 520.0, 0.11, 0.1), 1.5)
 

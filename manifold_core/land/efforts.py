@@ -5,24 +5,40 @@ from dataclasses import replace
 from ..geometry.normal import FAIR, FINE, ROUGH
 from .fitting import Effort
 
-_ON_GRID = Effort(
-    search_points=2500, final_points=None, landmarks=24, runners=4, iterations=40,
-    search_draws=0, final_draws=0, final_detail=FINE,
-)  # fmt: skip
+_KEPT = Effort(
+    search_points=2500,
+    final_points=None,
+    landmarks=16,
+    spine_points=16,
+    runners=4,
+    iterations=25,
+    search_draws=0,
+    final_draws=0,
+    search_detail=FAIR,
+    final_detail=FINE,
+)
+_TRIAL = replace(
+    _KEPT,
+    final_points=5000,
+    landmarks=8,
+    spine_points=8,
+    runners=2,
+    iterations=8,
+    search_detail=ROUGH,
+    final_detail=FAIR,
+)
 
 
 def effort_for(n_features: int, n_components: int, sampled: bool, trial: bool) -> Effort:
-    """Above 2-D every point and every draw costs a geodesic, so far fewer are afforded."""
+    """The effort for a `trial` or a kept fit; `sampled` asks for importance sampling in 2-D."""
+    effort = _TRIAL if trial else _KEPT
     if n_features == 2:
-        effort = _ON_GRID
-        if trial:
-            effort = replace(
-                effort, final_points=5000, landmarks=12, runners=2, iterations=20, final_detail=FAIR
-            )
         return replace(effort, search_draws=4000, final_draws=40_000) if sampled else effort
+    # Above 2-D every point and every draw costs a geodesic, so far fewer are afforded.
+    effort = replace(effort, landmarks=12, spine_points=1, runners=1, search_detail=ROUGH)
     if trial:
-        draws = 150 + 30 * n_features
-        return Effort(
-            100 + 100 * n_components, 100 + 100 * n_components, 12, 1, 2, draws, draws, ROUGH
-        )
-    return Effort(300 + 100 * n_components, None, 12, 1, 8, 300 + 60 * n_features, 4000, FINE)
+        points, draws = 100 + 100 * n_components, 150 + 30 * n_features
+        effort = replace(effort, final_points=points, iterations=2, final_detail=ROUGH)
+        return replace(effort, search_points=points, search_draws=draws, final_draws=draws)
+    points, draws = 300 + 100 * n_components, 300 + 60 * n_features
+    return replace(effort, search_points=points, iterations=8, search_draws=draws, final_draws=4000)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import entr
 
 from ..arrays import Floats
 from .component import Component, Site, fit_component
@@ -37,6 +38,11 @@ class Mixture:
             return self.components[0].merit(self._shares()[1][0])
         return self.history[-1]
 
+    @property
+    def overlap(self) -> float:
+        """The mean entropy of the points' assignments, in nats."""
+        return float(np.average(entr(self.responsibilities).sum(axis=0), weights=self.problem.counts))
+
     def settle(self, iterations: int) -> None:
         """EM with the means held still, which needs no new geodesics."""
         for _ in range(iterations):
@@ -45,13 +51,11 @@ class Mixture:
             if self.converged:
                 break
 
-    def climb(
-        self, iterations: int, rng: np.random.Generator, report: Callable[[int], None] | None = None
-    ) -> None:
+    def climb(self, iterations: int, report: Callable[[int], None] | None = None) -> None:
         """EM with moving means; a later call goes on where this one stopped."""
         if not self._searches:
             pairs = zip(self.components, self._shares()[1], strict=True)
-            self._searches = [MeanSearch(*pair, rng) for pair in pairs]
+            self._searches = [MeanSearch(*pair) for pair in pairs]
         for iteration in range(iterations):
             before = self.merit
             self._iterate(move=True)
@@ -84,8 +88,8 @@ class Mixture:
 
     def _expect(self) -> None:
         joint = np.array([component.log_density for component in self.components])
-        log_density, self.responsibilities = marginalise(joint + np.log(self.weights)[:, None])
-        self.history.append(float(self.problem.counts @ log_density / self.problem.counts.sum()))
+        self.log_density, self.responsibilities = marginalise(joint + np.log(self.weights)[:, None])
+        self.history.append(float(self.problem.counts @ self.log_density / self.problem.counts.sum()))
 
 
 def marginalise(joint: Floats) -> tuple[Floats, Floats]:

@@ -15,9 +15,12 @@ from .component import Estimator, Problem, Site, fit_component
 from .density import Density
 from .em import Mixture
 from .importance import Proposal
-from .starts import choose_landmarks, gaussian_partition, geodesic_partitions
+from .starts import choose_landmarks, gaussian_partition, geodesic_partitions, spine
 
 Progress = Callable[[float, str], None]
+
+_APART = 0.06  # nats of entropy a point, below which clusters count as separate
+_TIE = 3.0  # standard errors
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,12 @@ class Effort:
     search_points: int  # distinct points that the search for the means looks at
     final_points: int | None
     landmarks: int
+    spine_points: int
     runners: int  # starts whose means get to move before the best is chosen
     iterations: int
     search_draws: int  # importance samples for each component; 0 to integrate on the grid
     final_draws: int
+    search_detail: Detail
     final_detail: Detail
 
 
@@ -98,25 +103,33 @@ class Fitter:
         """
         points, counts = self._points[self._searched], self._counts[self._searched]
         problem = Problem(metric, points, counts, self.estimator, ROUGH, self.effort.search_draws)
-        rng = np.random.default_rng(self.seed)
         mixtures = [self._resume(problem, solution) for solution in warm]
         if rival is None:
             mixtures += self._fresh_starts(problem, alone=not warm)
         if self.n_components > 1:
             map_on_cores(lambda mixture: mixture.settle(8), mixtures)
-        runners = sorted(mixtures, key=lambda mixture: -mixture.merit)[: self.effort.runners]
+        runners = []
+        while mixtures and len(runners) < self.effort.runners:
+            runners.append(_best(mixtures))
+            mixtures.remove(runners[-1])
         if rival is not None and runners[0].merit <= rival.merit:
             return rival
         if len(runners) > 1:
-            pairs = list(zip(runners, rng.spawn(len(runners)), strict=True))
-            map_on_cores(lambda pair: pair[0].climb(4, pair[1]), pairs)
-        best = max(runners, key=lambda mixture: mixture.merit)
+            map_on_cores(lambda mixture: mixture.climb(2), runners)
+        if self.effort.search_detail != ROUGH:
+            # A search gains from the errors of a rough grid, so a finer one has the last word.
+            finer = replace(problem, detail=self.effort.search_detail)
+            runners = map_on_cores(
+                lambda rough: self._resume(finer, Solution(rough.means, rough.responsibilities)),
+                runners,
+            )
+        best = _best(runners)
 
         def report(iteration: int) -> None:
             if progress is not None:
                 progress(0.3 + 0.5 * iteration / self.effort.iterations, "Moving the means")
 
-        best.climb(self.effort.iterations, rng, report)
+        best.climb(self.effort.iterations, report)
         return Solution(
             best.means, best.responsibilities, best.merit, best.converged, len(best.history)
         )
@@ -169,10 +182,8 @@ class Fitter:
         if not problem.n_draws:
             pool = map_on_cores(lambda n: Site(problem, points[n]), self._landmarks)
         if count == 1:
-            return map_on_cores(
-                lambda site: Mixture([site], partitions[0]),
-                [self._site(problem, _centre(problem, partitions[0][0]), partitions[0][0]), *pool],
-            )
+            sites = self._candidates(problem, pool, partitions[0][0]) + pool
+            return map_on_cores(lambda site: Mixture([site], partitions[0]), sites)
         marks = points[self._landmarks]
         if pool:
             distances = np.sqrt([site.squared_distances for site in pool])
@@ -181,20 +192,21 @@ class Fitter:
             between = np.array([problem.metric.distance(mark, marks) for mark in marks])
             nearest = cdist(marks, points).argmin(axis=0)
         partitions += geodesic_partitions(between, nearest, count)
-        return [
-            Mixture([self._best_site(problem, pool, row) for row in partition], partition)
-            for partition in partitions
-        ]
 
-    def _best_site(self, problem: Problem, pool: list[Site], responsibilities: Floats) -> Site:
-        """The best of a cluster's centre and the landmarks that are most central in it."""
+        def best_site(responsibilities: Floats) -> Site:
+            shares = problem.shares(responsibilities)
+            sites = self._candidates(problem, pool, responsibilities)
+            return max(sites, key=lambda site: fit_component(site, shares).merit(shares))
+
+        return [Mixture([best_site(row) for row in partition], partition) for partition in partitions]
+
+    def _candidates(self, problem: Problem, pool: list[Site], responsibilities: Floats) -> list[Site]:
+        """Means worth trying for one cluster: its centre, and points along its spine."""
         shares = problem.shares(responsibilities)
-        central = sorted(pool, key=lambda site: shares @ site.squared_distances)[:4]
-        sites = [
-            self._site(problem, _centre(problem, responsibilities), responsibilities),
-            *central,
-        ]
-        return max(sites, key=lambda site: fit_component(site, shares).merit(shares))
+        centre = self._site(problem, shares @ problem.points, responsibilities)
+        central = min([centre, *pool], key=lambda site: shares @ site.squared_distances)
+        means = list(spine(central, shares, self.effort.spine_points))
+        return [centre, *map_on_cores(lambda mean: self._site(problem, mean, responsibilities), means)]
 
     @cached_property
     def _landmarks(self) -> list[int]:
@@ -212,5 +224,20 @@ class Fitter:
         return gaussian_partition(points, counts, self.n_components, self.seed)
 
 
-def _centre(problem: Problem, responsibilities: Floats) -> Floats:
-    return problem.shares(responsibilities) @ problem.points
+def _best(mixtures: list[Mixture]) -> Mixture:
+    """The most likely, unless one whose clusters do not touch is as likely to within noise.
+
+    On two separate curved clusters, a component that covers one and part of the other can tie
+    with the true split, and sampling noise would then decide between them.
+    """
+    leader = max(mixtures, key=lambda mixture: mixture.merit)
+    counts = leader.problem.counts
+
+    def ties(mixture: Mixture) -> bool:
+        error = np.sqrt(np.cov(leader.log_density - mixture.log_density, aweights=counts) / counts.sum())
+        return leader.merit - mixture.merit <= _TIE * error
+
+    if len(leader.components) == 1:
+        return leader
+    apart = [mixture for mixture in mixtures if mixture.overlap < _APART and ties(mixture)]
+    return max(apart, key=lambda mixture: mixture.merit, default=leader)

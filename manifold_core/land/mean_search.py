@@ -1,63 +1,83 @@
 """The M step's search for a better mean."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from ..arrays import Floats
 from .component import Component, Site, fit_component
 
 _WORTHWHILE = 1e-3  # nats a point that a scoring step must promise
+# Probes along and across the ridge, in σ: the first, and the shortest that matter.
+_FIRST_RADII = np.array([0.7, 0.15])
+_LAST_RADII = np.array([0.1, 0.025])
 
 
 class MeanSearch:
     """Moves one component's mean, a little at each EM iteration, and only ever uphill.
 
-    A Fisher-scoring step comes first. In 2-D it rests on a flat guess of ∂u/∂μ, which is right
-    only for a nearly constant metric; but a sweep is cheap there, so a compass search follows.
+    Above 2-D it takes Fisher-scoring steps. In 2-D these rest on a flat guess of ∂u/∂μ, right
+    only for a nearly constant metric, but a sweep is cheap. The likelihood is then a thin ridge
+    that runs along Σ's long axis, so the search probes along and across that.
     """
 
-    def __init__(self, component: Component, shares: Floats, rng: np.random.Generator) -> None:
+    def __init__(self, component: Component, shares: Floats) -> None:
         problem = component.site.problem
         offsets = problem.points - component.site.mean
         width = np.sqrt(shares @ offsets**2) + 1e-3 * problem.metric.sigma
         self._unit = np.minimum(width, problem.metric.sigma)
         self._planar = problem.metric.n_features == 2
-        self._trust, self._radius, self._heading = 1.0, 0.6, 2 * np.pi * rng.random()
+        self._trust, self._radii = 1.0, _FIRST_RADII.copy()
 
     @property
     def settled(self) -> bool:
-        """Whether further probes are too short to matter."""
-        return self._radius < 0.04 if self._planar else self._trust < 0.2
+        """Whether further steps are too short to matter."""
+        return bool((self._radii < _LAST_RADII).all()) if self._planar else self._trust < 0.2
 
     def improve(self, component: Component, shares: Floats) -> Component:
         """A component at least as good."""
-        site, merit = component.site, component.merit(shares)
-        for step in self._steps(component, shares):
-            trial = fit_component(
-                Site(site.problem, site.mean + step, site.draws), shares, component
-            )
-            if trial.merit(shares) > merit:
+        if self._trust >= (1.0 if self._planar else 0.2):
+            component = self._score(component, shares)
+        if self._planar:
+            for axis in (1, 0):
+                if self._radii[axis] >= _LAST_RADII[axis] or self.settled:
+                    component = self._probe(component, shares, axis)
+        return component
+
+    def _score(self, component: Component, shares: Floats) -> Component:
+        step, promise = _scoring_step(component, shares)
+        if promise > (_WORTHWHILE / 10 if self._planar else _WORTHWHILE):
+            reach = 1.0 if self._planar else np.abs(step / self._unit).max()
+            trial = _moved(component, shares, self._trust * step / max(reach, 1.0))
+            if trial.merit(shares) > component.merit(shares):
+                return trial
+        self._trust *= 0.4
+        return component
+
+    def _probe(self, component: Component, shares: Floats, axis: int) -> Component:
+        """Try a step each way; if both fail, try the top of the parabola through the three."""
+        long_axis = np.linalg.eigh(component.precision)[1][:, 0]
+        along = long_axis / (component.site.normal.chart.frozen_root * self._unit)
+        along *= np.sign(along[0] + 0.1 * along[1]) / np.linalg.norm(along)
+        direction = along if axis == 0 else np.array([-along[1], along[0]])
+        step = max(self._radii[axis], _LAST_RADII[axis] / 2) * self._unit * direction
+        here, losses = component.merit(shares), []
+        for sign in (1, -1):
+            trial = _moved(component, shares, sign * step)
+            losses.append(here - trial.merit(shares))
+            if losses[-1] < 0:
+                self._radii[axis] *= 1.3 if losses[-1] < -_WORTHWHILE else 0.6
+                return trial
+        self._radii[axis] *= 0.35
+        top = (losses[1] - losses[0]) / (2 * sum(losses) + 1e-300)
+        if top**2 * sum(losses) / 2 > _WORTHWHILE / 4:
+            trial = _moved(component, shares, top * step)
+            if trial.merit(shares) > here:
                 return trial
         return component
 
-    def _steps(self, component: Component, shares: Floats) -> Iterator[Floats]:
-        """Steps to try. The code after each `yield` runs only if that step has failed."""
-        if self._trust >= (1.0 if self._planar else 0.2):
-            step, promise = _scoring_step(component, shares)
-            if promise > (_WORTHWHILE / 10 if self._planar else _WORTHWHILE):
-                reach = 1.0 if self._planar else np.abs(step / self._unit).max()
-                yield self._trust * step / max(reach, 1.0)
-                self._trust *= 0.4
-            elif not self._planar:
-                self._trust *= 0.4
-        if self._planar:
-            radius, heading = max(self._radius, 0.02), self._heading
-            for turn in (0, 1, -1):
-                self._heading = heading + turn * 2 * np.pi / 3
-                self._radius = radius * (1.6 if turn == 0 else 1.0)
-                yield radius * self._unit * np.array([np.cos(self._heading), np.sin(self._heading)])
-            self._radius, self._heading = radius * 0.45, heading + 2.7
+
+def _moved(component: Component, shares: Floats, step: Floats) -> Component:
+    site = component.site
+    return fit_component(Site(site.problem, site.mean + step, site.draws), shares, component)
 
 
 def _scoring_step(component: Component, shares: Floats) -> tuple[Floats, float]:

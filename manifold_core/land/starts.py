@@ -7,6 +7,7 @@ from sklearn.cluster import kmeans_plusplus
 
 from ..arrays import Floats, Integers
 from ..baselines.density import fit_gaussian_mixture
+from .component import Site
 
 
 def choose_landmarks(points: Floats, counts: Floats, count: int, seed: int) -> Integers:
@@ -55,3 +56,19 @@ def _large_clusters(
             kept = np.flatnonzero(np.isin(labels, large))
             return np.searchsorted(large, labels[kept[between[:, kept].argmin(axis=1)]])
     return None
+
+
+def spine(site: Site, shares: Floats, count: int) -> Floats:
+    """`count` points along the geodesic that runs the length of a cluster, seen from `site`.
+
+    The best means lie on it: only from there do the Logs of the cluster's two arms line up.
+    """
+    problem, coordinates = site.problem, site.logs.coordinates
+    along = coordinates @ np.linalg.eigh(site.second_moment(shares))[1][:, -1]
+    along *= np.sign(along @ (shares * problem.points[:, 0] - shares * site.mean[0])) or 1.0
+    order = np.argsort(along)
+    first, last = problem.points[order[np.searchsorted(np.cumsum(shares[order]), [0.04, 0.96])]]
+    curve = problem.metric.geodesics(first, last).points[0]
+    run = np.r_[0, np.cumsum(np.linalg.norm(np.diff(curve, axis=0), axis=1))]
+    stops = (0.12 + 0.76 * (np.arange(count) + 0.5) / count) * run[-1]
+    return np.column_stack([np.interp(stops, run, axis) for axis in curve.T])
