@@ -152,6 +152,8 @@ def _serve(options: argparse.Namespace) -> None:
     blobs.tidy()
     app = create_app(options.prefix, hosts)
     opening = options.prefix
+    if options.file:
+        opening = _own("pages.common.opening").open_file(app.server, options.prefix, options.file)
     _load_kernels()
     # Requests already run side by side, and the other cores are for jobs.
     threadpool_limits(1)

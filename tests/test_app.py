@@ -9,13 +9,18 @@ import pytest
 import requests
 
 import app
+from manifold_core.backend import uploads
+from manifold_core.backend.digests import digest
 from pages.common import safety, visitor
+from pages.common.opening import open_file
 from tests.servers import Server, wait_for_exit, wait_until
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("server")) as running:
+    home = tmp_path_factory.mktemp("server")
+    (home / "points.csv").write_text("x,y\n0,0\n1,2\n2,1\n4,5\n")
+    with Server(home, home / "points.csv") as running:
         yield running
 
 
@@ -104,6 +109,23 @@ def test_no_callback_answers_a_wrong_value_with_a_traceback(server, value):
         assert str(app.HERE) not in reply.text
         answered += reply.ok
     assert answered
+
+
+def test_the_named_file_opens_for_the_first_browser_alone(server, monkeypatch):
+    monkeypatch.setenv("MANIFOLD_EXPLORER_HOME", str(server.home))
+    first, second = (requests.get(server.url, headers={"Accept": "text/html"}) for _ in range(2))
+    assert (first.url, second.url) == (server.opening, f"{server.url}/")
+    (upload,) = uploads.owned_by(digest(first.cookies[visitor.COOKIE]))
+    assert server.opening.endswith(upload.key)
+    assert uploads.load(upload.key).features.shape == (4, 2)
+
+
+@pytest.mark.parametrize(("content", "message"), [(None, "No such file"), ("", "empty")])
+def test_a_bad_file_is_explained(tmp_path, content, message):
+    if content is not None:
+        (tmp_path / "points.csv").write_text(content)
+    with pytest.raises(ValueError, match=message):
+        open_file(small_server(), "/", tmp_path / "points.csv")
 
 
 def test_a_busy_port_is_named(refusal):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from numba.core.event import Event, Listener, install_listener
 
-from .. import geometry
+from .. import geometry, land
 from ..lllvm import kernels as embedding_kernels
 
 
@@ -24,4 +24,5 @@ def load_kernels(on_compile: Callable[[], None] = lambda: None) -> None:
     """Load every kernel, calling `on_compile` once if some must be compiled first."""
     with install_listener("numba:compile", _FirstCompilation(on_compile)):
         geometry.warm_up()
+        land.warm_up()
         embedding_kernels.warm_up()
