@@ -5,7 +5,6 @@ An upload has an unguessable id. Each way of reading its file is a *revision*, n
 key may read that data set; only the owner may list, change or delete it.
 """
 
-import io
 import json
 import re
 import secrets
@@ -16,11 +15,9 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-import pandas as pd
-
-from manifold_core.backend import blobs, home, memory
+from manifold_core.backend import blobs, home, memory, table_files
 from manifold_core.data.readers import read_table
-from manifold_core.data.table import Column, Facts, Part, Reading, Table
+from manifold_core.data.table import Table
 
 FORMAT_VERSION = 1
 RECORD = "record.json"
@@ -70,7 +67,7 @@ class Upload:
 
     @property
     def key(self) -> str:
-        """The key of the revision that the owner last chose."""
+        """The key of the revision that the owner prefers."""
         return f"{self.id}.{self.current}"
 
 
@@ -100,7 +97,7 @@ def reread(key: str, owner: str, options: Options, labels: tuple[str, bytes] | N
         files[str(revision.labels)] = labels[1]
     for number, known in enumerate(upload.revisions):
         if (known.options, known.labels) == (options, revision.labels):
-            return _amend(key, owner, current=number).key
+            return f"{upload.id}.{number}"
     content = blobs.read(upload.id, "_original")
     if content is None:
         raise ValueError("This data set was not read from a file.")
@@ -114,6 +111,11 @@ def rename(key: str, owner: str, title: str) -> None:
     """Give an upload another title."""
     _amend(key, owner, title=_title(title))
     memory.release(upload_id(key))
+
+
+def prefer(key: str, owner: str) -> None:
+    """Make this the revision that the owner's list opens."""
+    _amend(key, owner, current=int(key.rpartition(".")[2]))
 
 
 def hand_over(key: str, owner: str, new_owner: str) -> None:
@@ -159,32 +161,12 @@ def load(key: str) -> Table:
     description = blobs.read(upload.id, f"table-{number}.json")
     if cells is None or description is None:
         raise MissingDataError
-    try:
-        frame, fields = pd.read_parquet(io.BytesIO(cells)), json.loads(description)
-    except (OSError, ValueError) as error:
-        raise ValueError(f"The stored copy of “{upload.title}” is damaged.") from error
-    reading, facts = fields["reading"], fields["facts"]
-    reading["parts"] = tuple(Part(**part) for part in reading["parts"])
-    facts = {name: tuple(v) if isinstance(v, list) else v for name, v in facts.items()}
-    return Table(
-        frame,
-        tuple(Column(**column) for column in fields["columns"]),
-        name=upload.file_name or upload.title,
-        reading=Reading(**reading),
-        remarks=tuple(fields["remarks"]),
-        facts=Facts(**facts | {"title": upload.title}),
-    )
+    return table_files.unpack(cells, description, upload.file_name or upload.title, upload.title)
 
 
 def _add(upload: Upload, table: Table, revision: Revision, files: dict[str, bytes]) -> str:
     """Write a new revision. The record goes last, so a failure leaves the upload as it was."""
-    cells = table.frame.to_parquet(index=False, use_dictionary=False)
-    description = {
-        "columns": [asdict(column) for column in table.columns],
-        "reading": asdict(table.reading),
-        "remarks": table.remarks,
-        "facts": asdict(table.facts),
-    }
+    cells, description = table_files.pack(table)
     with _changing:
         if upload.revisions:
             upload, _ = find(upload.key)
@@ -193,13 +175,11 @@ def _add(upload: Upload, table: Table, revision: Revision, files: dict[str, byte
             raise ValueError(f"This file was read in {number} ways already. Upload it again.")
         files = files | {
             f"table-{number}.parquet": cells,
-            f"table-{number}.json": json.dumps(description).encode(),
+            f"table-{number}.json": description,
         }
         size = sum(map(len, files.values()))
         _check_quota(upload.owner, size, new=number == 0)
-        upload = replace(
-            upload, size=upload.size + size, revisions=(*upload.revisions, revision), current=number
-        )
+        upload = replace(upload, size=upload.size + size, revisions=(*upload.revisions, revision))
         try:
             for name, content in files.items():
                 blobs.write(upload.id, name, content)
@@ -209,14 +189,12 @@ def _add(upload: Upload, table: Table, revision: Revision, files: dict[str, byte
                 with suppress(ValueError):
                     blobs.delete(upload.id)
             raise
-    return upload.key
+    return f"{upload.id}.{number}"
 
 
-def _amend(key: str, owner: str, /, **changes: Any) -> Upload:
+def _amend(key: str, owner: str, /, **changes: Any) -> None:
     with _changing:
-        upload = replace(_owned(key, owner)[0], **changes)
-        _write(upload)
-    return upload
+        _write(replace(_owned(key, owner)[0], **changes))
 
 
 def _owned(key: str, owner: str) -> tuple[Upload, Revision]:

@@ -1,6 +1,7 @@
 """From a table to points: columns as they are, or their leading principal components."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import cast, get_args
 
 import numpy as np
@@ -73,7 +74,7 @@ def prepare(
         whole = np.isfinite(values)[rows].all(axis=0)
         if not whole.all():
             remarks.append(f"Not embedded, for gaps: {_quoted(names, ~whole)}.")
-            names, values = [names[i] for i in np.flatnonzero(whole)], values[:, whole]
+            names, values = list(compress(names, whole)), values[:, whole]
             table = table.with_features(names)
     used = n_dimensions if method == "columns" else len(names)
     index = table.frame.index[table.complete]
@@ -144,7 +145,7 @@ def default_columns(table: Table) -> list[str]:
 def _default_method(table: Table, values: Floats, names: list[str]) -> Method:
     if stated := table.facts.preparation.get("method"):
         return cast(Method, stated)
-    as_they_are = len(names) == 2 or survey.are_components(values, names)
+    as_they_are = len(names) == 2 or survey.are_components(values, names, table.name)
     return "columns" if as_they_are else "pca"
 
 
@@ -165,7 +166,7 @@ def _principal_components(centred: Floats) -> tuple[Floats, Floats]:
 
 
 def _quoted(names: Sequence[str], which: Booleans) -> str:
-    return listed([f"“{names[position]}”" for position in np.flatnonzero(which)])
+    return listed([f"“{name}”" for name in compress(names, which)])
 
 
 def _note_on_outliers(rows: pd.Index, trim: bool) -> str:
@@ -200,7 +201,8 @@ def _check_counts(table: Table, names: list[str]) -> None:
 
 
 def _check_magnitudes(values: Floats, names: list[str]) -> None:
-    huge = (np.isfinite(values) & ((values > LARGEST) | (values < -LARGEST))).any(axis=0)
+    cells = np.isfinite(values) & ((values > LARGEST) | (values < -LARGEST))
+    huge = np.asarray(cells.any(axis=0))
     if huge.any():
         raise ValueError(
             f"Numbers beyond ±{LARGEST:g}, in {_quoted(names, huge)}, are too large to compute "
@@ -210,9 +212,10 @@ def _check_magnitudes(values: Floats, names: list[str]) -> None:
 
 def _check_rows(table: Table, count: int) -> None:
     if count < FEWEST_ROWS:
+        gaps = (~np.isfinite(table.frame[table.names("feature")])).sum()
         raise ValueError(
             f"A shape needs at least {FEWEST_ROWS} complete rows, and there are {count}. "
-            f"{table.notes[-1]}"
+            f"Most are lost to “{gaps.idxmax()}”, with {gaps.max():,} missing or infinite values."
         )
 
 

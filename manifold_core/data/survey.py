@@ -11,6 +11,9 @@ SURVEY_CELLS = 1_000_000
 COMPONENT_NAME = re.compile(
     r"(pca?|pco|comp(onent)?|dim|ev|principal.?component)[\W_]*0*[01]", re.I
 )
+# What PLINK and EIGENSOFT call their files of scores.
+COMPONENT_FILES = (".eigenvec", ".evec")
+# In widths of the middle 80% of a column: about 50 standard deviations.
 FAR = 20
 
 
@@ -47,9 +50,9 @@ def scales_differ(values: Floats) -> bool:
     return bool(dominant and (spreads[(len(spreads) - 1) // 2] < 1 / 4 or spreads[0] < 1 / 100))
 
 
-def are_components(values: Floats, names: Sequence[str]) -> bool:
+def are_components(values: Floats, names: Sequence[str], file_name: str) -> bool:
     """Whether the columns are principal components already, which a second PCA would only spin."""
-    if COMPONENT_NAME.fullmatch(names[0]):
+    if COMPONENT_NAME.fullmatch(names[0]) or file_name.endswith(COMPONENT_FILES):
         return True
     leading = values[:, :10]
     leading = leading[np.isfinite(leading).all(axis=1)]

@@ -214,7 +214,7 @@ def data_spec(view: View) -> DataSpec:
 
 def current_data(view: View) -> Prepared:
     """The current points, from memory. Raises ValueError if they cannot be prepared."""
-    return prepared(view.given(data_spec))
+    return prepared(data_spec(view))
 
 
 def colour_values(view: View) -> pd.Series | None:
@@ -230,6 +230,7 @@ def data_script(view: View) -> str:
     """Lines of Python that end with the current `table`, its preparation `data`, and points `X`."""
     spec, data = data_spec(view), current_data(view)
     columns = column_names(spec)
+    options: dict[str, Any]
     if spec.dataset in EXAMPLES:
         options = {"size": spec.size, "noise": spec.noise, "seed": spec.seed}
         loader, source, advice = "load_example", spec.dataset, ""

@@ -131,7 +131,8 @@ def _notes(view: View, data: Prepared | None) -> list[Any]:
     notes = data.notes if data and not view[preview.REVIEW] else preview.previewed_table(view).notes
     if not notes:
         return []
-    return [html.H2("What was assumed"), html.Ul([html.Li(note) for note in notes], tabIndex=0)]
+    title = "Assumed of the refused file" if view[preview.REVIEW] else "What was assumed"
+    return [html.H2(title), html.Ul([html.Li(note) for note in notes], tabIndex=0)]
 
 
 def _points_table(view: View) -> pd.DataFrame:

@@ -32,9 +32,14 @@ def _opening(key: str) -> Reply:
     for trim in (False, True):
         with suppress(ValueError):
             prepared(DataSpec(key, trim=trim))
-            changes = {DATASET.name: key, REVIEW.name: None, TRIM.name: "1" if trim else None}
-            return {"changes": changes}
+            return _opened(key, {TRIM.name: "1" if trim else None})
     return {"changes": {REVIEW.name: key}}
+
+
+def _opened(key: str, settings: dict[str, Any]) -> Reply:
+    with suppress(uploads.MissingDataError):
+        uploads.prefer(key, visitor())
+    return {"changes": {DATASET.name: key, REVIEW.name: None, **settings}}
 
 
 def _sent(name: str) -> Any:
@@ -79,7 +84,7 @@ def open_with_columns(key: str) -> Reply:
     if view.problems:
         raise ValueError("Those columns are not there. Reload the page.")
     current_data(view)
-    return {"changes": changes | {REVIEW.name: None}}
+    return _opened(key, changes)
 
 
 @routes.post("/stored/<key>/reading")

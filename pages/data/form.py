@@ -24,6 +24,7 @@ AXES = ("Across", "Up", "Depth")
 
 def form(view: View, data: Prepared | None) -> list[Any]:
     """The controls; `data` is None while their values give no points."""
+    detail: html.Div | None
     if view[METHOD] == "columns":
         detail = _axis_menus(view)
     else:

@@ -76,7 +76,7 @@ def cells(view: View) -> html.Div:
         tabIndex=0,
     )
     footer = _pager(shown, len(table.columns))
-    if view[REVIEW]:
+    if view[REVIEW] and sum(column.numeric for column in table.columns) > 1:
         footer.append(html.Button("Use the ticked columns", className="button", value="use-ticked"))
     marks: dict[str, Any] = {"data-columns": json.dumps(chosen), "data-review": view[REVIEW]}
     return transfer_area(grid, html.Div(footer, className="row"), **marks)

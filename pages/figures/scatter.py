@@ -20,6 +20,6 @@ def scatter_figure(data: Prepared, colour: pd.Series | None, revision: str) -> F
         traces,
         revision=revision,
         equal_axes=False,
-        scene={**scene, "aspectmode": "data", "camera": {"eye": {"x": 1.5, "y": 1.5, "z": 1.3}}},
+        scene={**scene, "aspectmode": "data", "camera": {"eye": {"x": 0.9, "y": 1.2, "z": 2.0}}},
         margin={"l": 0, "r": 0, "t": 32, "b": 0},
     )

@@ -59,16 +59,20 @@ class RemoteFile:
             folder = download_folder()
             return Path(pooch.retrieve(address, self.sha256, self.name, folder, None, downloader))
         except (OSError, ValueError) as error:
-            cause = (
-                "what arrived has the wrong checksum"
-                if isinstance(error, ValueError)
-                else "the network is out of reach, or the transfer broke off"
-            )
             raise DownloadError(
-                f"{self.name} could not be downloaded: {cause}. Try again, or fetch {address} "
-                "elsewhere, put it in a folder, and name that folder in the environment variable "
-                "MANIFOLD_EXPLORER_EXAMPLES."
+                f"{self.name} could not be downloaded: {_cause(error)}. Try again, or fetch "
+                f"{address} elsewhere, put it unchanged in a folder, and name that folder in the "
+                "environment variable MANIFOLD_EXPLORER_EXAMPLES."
             ) from error
+
+
+def _cause(error: Exception) -> str:
+    if not isinstance(error, OSError):
+        return "what arrived has the wrong checksum"
+    # Failures of the disk carry an error number, and those of the transfer do not.
+    if isinstance(error.errno, int):
+        return f"it could not be saved ({error.strerror})"
+    return "its host is out of reach, or the transfer broke off"
 
 
 @dataclass
