@@ -6,15 +6,16 @@ import pkgutil
 from dash import Dash
 
 from . import common
-from .common import address, export, images, shell
+from .common import address, export, shell
 
 
 def install(app: Dash) -> None:
-    """Give `app` the shell, every page and their callbacks."""
+    """Give `app` the shell, every page and their callbacks, and any module's `install_routes`."""
     for package, folders in ((common.__name__, common.__path__), (__name__, __path__)):
         for module in pkgutil.iter_modules(folders):
-            importlib.import_module(f"{package}.{module.name}")
+            imported = importlib.import_module(f"{package}.{module.name}")
+            if hasattr(imported, "install_routes"):
+                imported.install_routes(app)
     app.index_string = shell.DOCUMENT.replace("LOGO", app.get_asset_url("logo.svg"))
     app.layout = shell.layout()
-    images.install(app)
     export.install(app, address.read_query)

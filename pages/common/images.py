@@ -9,7 +9,7 @@ from .address import read_query
 from .data import current_data
 
 
-def install(app: Dash) -> None:
+def install_routes(app: Dash) -> None:
     @app.server.get(f"{app.config.routes_pathname_prefix}image/<int:row>")
     def image_of_row(row: int) -> flask.Response:
         try:

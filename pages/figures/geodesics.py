@@ -19,7 +19,6 @@ from .theme import (
     PAPER,
     PINK,
     PURPLE,
-    SKY,
     VERMILION,
     WASH,
     WASH_OPACITIES,
@@ -35,7 +34,7 @@ from .theme import (
 # Nodes that a bundle of curves may send, and the fewest that keep one curve smooth.
 NODE_BUDGET, FEWEST_NODES = 4000, 48
 SHADES = 96
-SWEEP_COLOURS = (PURPLE, BLUE, GREEN, ORANGE, PINK, OLIVE, SKY, GREY)
+SWEEP_COLOURS = (PURPLE, INK, GREEN, ORANGE, PINK, OLIVE, BLUE, GREY)
 
 
 def metric_figure(

@@ -7,6 +7,7 @@ import pandas as pd
 from PIL import Image
 
 from manifold_core.arrays import Floats, Integers
+from manifold_core.data.survey import sample_rows
 
 from .theme import CATEGORIES, GREY, INK, SEQUENTIAL, Trace, plain, png_address, typed
 
@@ -19,9 +20,7 @@ SYMBOLS = ("circle", "diamond")
 
 def shown_rows(n_rows: int, most: int = MOST_POINTS) -> Integers:
     """The rows to draw: all of them, or a seeded sample from the whole table."""
-    if n_rows <= most:
-        return np.arange(n_rows)
-    return np.sort(np.random.default_rng(0).choice(n_rows, most, replace=False))
+    return sample_rows(n_rows, most)
 
 
 def sample_note(n_rows: int, most: int = MOST_POINTS) -> str:
