@@ -90,7 +90,7 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
     if options.redis and not options.redis.startswith(("redis://", "rediss://")):
         parser.error("--redis must look like redis://127.0.0.1:6379/0")
     if options.redis and not (find_spec("celery") and find_spec("redis")):
-        parser.error('--redis needs the extra: run  pip install ".[celery]"  in the project')
+        parser.error("--redis needs Celery and Redis: pip install -r requirements-celery.txt")
     return options
 
 

@@ -5,10 +5,12 @@ import pkgutil
 from importlib import import_module
 
 from ... import backend
+from ..digests import code_version
 from ..kernels import load_kernels
 
 for module in pkgutil.iter_modules(backend.__path__):
     import_module(f"{backend.__name__}.{module.name}")
 load_kernels()
+code_version()
 # Otherwise each forked job's first collection would copy every page of the heap.
 gc.freeze()

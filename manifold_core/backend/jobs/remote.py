@@ -179,7 +179,6 @@ def _do_job(name: str, worker: str) -> None:
 def run_worker() -> None:
     """Take jobs from Redis until stopped."""
     import_module(PRELOAD)
-    code_version()
     yield_to_pages()
     places = machine_capacity()
     worker = f"{places}:{secrets.token_hex(8)}"

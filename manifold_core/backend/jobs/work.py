@@ -49,7 +49,8 @@ class Runner(Protocol):
     def capacity(self) -> int:
         """How many jobs may run at once."""
 
-    def start(self, call: Call, crowded: bool) -> Run: ...
+    def start(self, call: Call, crowded: bool) -> Run:
+        """Hand `call` to a process."""
 
 
 def machine_capacity() -> int:
