@@ -26,10 +26,11 @@
   function snapshot(graph, source = graph) {
     const { data, layout } = copy({ data: source.data, layout: source.layout });
     const live = graph._fullLayout;
+    const alone = named(live, "([xy]axis|scene)").length === 2;
     for (const name of named(live, "[xy]axis")) {
       const { range, autorange } = live[name];
       // Plotly overwrites the domain of an axis that it has narrowed to fit this screen.
-      const domain = [...(live[name]._inputDomain ?? live[name].domain)];
+      const domain = alone ? [0, 1] : [...(live[name]._inputDomain ?? live[name].domain)];
       // Equal scales then narrow the axis, where they would otherwise show more than the zoom.
       layout[name] = { ...layout[name], range: [...range], autorange, domain, constrain: "domain" };
     }
@@ -47,7 +48,8 @@
     }
     // On screen, ends that can be dragged lie over the plot and are no part of it.
     for (const { letter, place: [x, y] } of layout.meta?.handles ?? []) {
-      const beside = { xshift: -11, yshift: 11, showarrow: false };
+      const bgcolor = layout.template.layout.paper_bgcolor;
+      const beside = { xshift: -12, yshift: -12, showarrow: false, bgcolor, opacity: 0.9 };
       layout.annotations.push({ x, y, xref: "x", yref: "y", text: `<b>${letter}</b>`, ...beside });
     }
     delete layout.meta;
@@ -130,7 +132,7 @@
     }
     for (const name of named(layout, "[xy]axis")) {
       const axis = layout[name];
-      axis.automargin = true;
+      Object.assign(axis, { automargin: true, tickangle: "auto" });
       axis.title = sizedTitle(axis.title, { standoff: 6 });
     }
     walk({ data: figure.data, layout: { ...layout, template: null } }, (key, bar) => {

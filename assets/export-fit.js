@@ -122,7 +122,8 @@
 
   /** The height of the plot area that gives panels their shape: by their scales, or as on screen. */
   function naturalHeight(full, columns, rows, screenShape) {
-    const across = (full._size.w - sum(columns.gaps)) / columns.share;
+    const extent = columns.panels.at(-1)?.end - columns.panels[0]?.start;
+    const across = (extent * full._size.w - sum(columns.gaps)) / columns.share;
     const heights = axesOf(full, "y").map((y) => {
       const x = anchorOf(y, full) ?? full.xaxis;
       const shape = x.scaleanchor || y.scaleanchor ? y._length / x._length : screenShape;

@@ -95,7 +95,8 @@
       });
       const slope = (-Math.atan(along[1] / along[0]) * 180) / Math.PI;
       const textangle = Math.abs(slope) > 75 ? -90 : slope;
-      addLabel(at, live[name].title.text, 2 * reach + 12, { textangle });
+      const { text } = live[name].title;
+      addLabel(at, text, 2 * reach + 12, text.length > 2 ? { textangle } : {});
     });
     return { lines, labels };
   }
@@ -190,6 +191,7 @@
     delete layout[name];
   }
 
+  figureExport.cameraOf = cameraOf;
   figureExport.flattenScenes = (figure, graph) =>
     figureExport.named(graph._fullLayout, "scene").forEach((name, index) =>
       flattenScene(figure, graph, name, 90 + index), // Numbers that no page's own axes reach.

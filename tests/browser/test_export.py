@@ -175,6 +175,7 @@ def test_the_gif_moves_while_its_axes_stand_still(show):
     gif = Image.open(io.BytesIO(download(open_menu(show("field")), "GIF of the σ sweep")))
     assert (gif.size, gif.n_frames, gif.info["loop"]) == ((1280, 720), 46, 0)
     first = np.array(gif.convert("RGB"))
+    assert first[0, 0].tolist() == [255, 255, 255]
     gif.seek(23)
     changed = (np.array(gif.convert("RGB")) != first).any(axis=2)
     assert changed.mean() > 0.05

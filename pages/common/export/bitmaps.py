@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 
+import numpy as np
 from PIL import Image
 
 from .sizes import MAX_PIXELS, SWEEP_FRAMES, SWEEP_PIXELS
@@ -45,6 +46,11 @@ def to_gif(contents: Sequence[bytes]) -> bytes:
     # One palette for all frames: with one each, what stands still would flicker.
     palette = _shared_palette(frames)
     forwards = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
+    # Quantising leaves the background a shade off, which shows as a box on a white slide.
+    colours = np.reshape(palette.getpalette() or [], (-1, 3))
+    colours[np.asarray(forwards[0])[0, 0]] = np.asarray(frames[0])[0, 0]
+    for frame in forwards:
+        frame.putpalette(colours.ravel().tolist())
     loop = forwards + forwards[-2:0:-1]
     durations = [_FRAME_MILLISECONDS] * len(loop)
     durations[0] = durations[len(forwards) - 1] = _PAUSE_MILLISECONDS
