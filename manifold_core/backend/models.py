@@ -1,0 +1,97 @@
+"""The LAND that a page's settings name: fitting it, scoring it, and choosing it automatically."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ..baselines.density import reference_scores
+from ..geometry.scales import typical_variance
+from ..land import LAND, sigma_curve
+from ..land.component import Estimator
+from ..land.curve import Criterion
+from ..land.estimator import Normaliser
+from .cache import cached
+from .datasets import DataSpec, prepared
+from .progress import report
+from .scales import rounded
+
+Means = tuple[tuple[float, ...], ...]
+
+# As many as the box beside a slider shows.
+DIGITS = 4
+# A ρ of this many local variances leaves the metric constant to within 1%.
+_FLAT_RHO = 100
+
+
+@dataclass(frozen=True)
+class Model:
+    """Everything that decides a fit. The search tries `means` besides its usual starts."""
+
+    data: DataSpec
+    n_components: int
+    sigma: float
+    rho: float
+    estimator: Estimator = "maximum_likelihood"
+    normaliser: Normaliser = "auto"
+    means: Means | None = None
+
+    def parameters(self) -> dict[str, Any]:
+        """The arguments of `LAND`."""
+        names = ("n_components", "sigma", "rho", "estimator", "normaliser")
+        return {name: getattr(self, name) for name in names} | {"means_init": self.means}
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """An automatic choice. It `is_flat` if no curved model was clearly better than Gaussians."""
+
+    model: Model
+    is_flat: bool
+    n_tried: int
+
+
+def short_means(means: ArrayLike, sigma: float) -> Means:
+    """Means to a ten-thousandth of σ, which is short enough for an address."""
+    decimals = DIGITS - int(np.floor(np.log10(sigma)))
+    return tuple(tuple(round(float(x), decimals) for x in mean) for mean in np.asarray(means))
+
+
+@cached
+def fitted(model: Model) -> LAND:
+    return LAND(**model.parameters()).fit(prepared(model.data).points, progress=report)
+
+
+@cached
+def choose(
+    data: DataSpec, n_components: int | None, estimator: Estimator, criterion: Criterion
+) -> Chosen:
+    """Choose σ and ρ, and K if it is None. The model keeps the means that the search found."""
+    X = prepared(data).points
+    land = LAND(n_components or "auto", estimator=estimator, criterion=criterion)
+    land.fit(X, progress=report)
+    assert land.selection_ is not None
+    sigma, rho = rounded(land.sigma_, DIGITS), rounded(land.rho_, DIGITS)
+    means = short_means(land.means_, sigma)
+    model = Model(data, land.n_components_, sigma, rho, estimator, means=means)
+    return Chosen(model, rho > _FLAT_RHO * typical_variance(X, sigma), len(land.selection_))
+
+
+@cached
+def held_out(
+    data: DataSpec, n_components: int, sigma: float, rho: float, estimator: Estimator
+) -> pd.Series:
+    """`held_out` and `held_out_error`, on the folds of `references`.
+
+    It takes no means to start from, since those have seen the held-out points.
+    """
+    curve = sigma_curve(prepared(data).points, n_components, [sigma], rho, estimator=estimator)
+    return curve[["held_out", "held_out_error"]].iloc[0]
+
+
+@cached
+def references(data: DataSpec, n_components: int) -> pd.DataFrame:
+    """Held-out scores of Gaussian mixtures and a kernel estimate: see `reference_scores`."""
+    return reference_scores(prepared(data).points, n_components)

@@ -1,0 +1,84 @@
+"""The Density page's settings, and the job that they name."""
+
+from dataclasses import replace
+from typing import cast
+
+from manifold_core.backend.density import Plane, Rival, study
+from manifold_core.backend.models import Model
+
+from ..common.data import current_data
+from ..common.fitting import COMPONENT, current_model
+from ..common.jobs import Job
+from ..common.model import shown_axes
+from ..common.settings import Choice, Switch, View
+
+COMPARISONS = ["gaussian_mixture", "least_squares"]
+
+SHOW = Choice(
+    "show",
+    "Show",
+    default="density",
+    options={
+        "density": "The density",
+        "gaussian_mixture": "LAND against a Gaussian mixture",
+        "least_squares": "Likelihood against least squares",
+        "tangent": "A component's tangent space",
+    },
+    group="density",
+)
+SCALE = Choice(
+    "scale", "Scale", default="linear", options={"linear": "Linear", "log": "Log"}, group="density"
+)
+LINES = Choice(
+    "lines",
+    "Contours",
+    default="density",
+    options={"density": "Density", "geodesic": "Geodesic", "none": "None"},
+    group="density",
+)
+POINTS = Choice(
+    "points",
+    "Colour points by",
+    default="cluster",
+    options={"cluster": "Cluster", "likelihood": "Likelihood", "column": "Column"},
+    group="density",
+)
+SAMPLES = Switch("samples", "Samples from the model", default=False, group="density")
+SECTION = Choice(
+    "section",
+    "Other dimensions",
+    default="marginal",
+    options={"marginal": "Marginal", "slice": "Slice"},
+    group="density",
+    help="Integrate them out, or fix them at a component's mean.",
+)
+NORMALISER = Choice(
+    "normaliser",
+    "Normaliser",
+    default="grid",
+    options={"grid": "Grid", "importance": "Importance sampling"},
+    group="density",
+    help="How the density is made to integrate to 1.",
+)
+
+
+def model_of(view: View) -> Model:
+    """Above 2-D there is no grid, so the choice of normaliser changes nothing."""
+    is_sampled = view[NORMALISER] == "importance" and current_data(view).n_dimensions == 2
+    return replace(current_model(view), normaliser="importance" if is_sampled else "auto")
+
+
+def plane_of(view: View) -> Plane:
+    is_slice = view[SECTION] == "slice" and current_data(view).n_dimensions > 2
+    return Plane(shown_axes(view), int(view[COMPONENT]) - 1 if is_slice else None)
+
+
+def rival_of(view: View) -> Rival | None:
+    return cast(Rival, view[SHOW]) if view[SHOW] in COMPARISONS else None
+
+
+STUDY = Job(
+    "density",
+    lambda view: study.call(model_of(view), plane_of(view), rival_of(view)),
+    label="The density",
+)

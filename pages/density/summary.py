@@ -1,0 +1,75 @@
+"""The tables beside the density: held-out scores, components and the least likely points."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from dash import html
+
+from manifold_core.backend.density import Details
+
+from ..common.fitting import signed
+from ..figures.likelihood import REFERENCES
+from .scene import N_UNLIKELY, Scene
+from .settings import POINTS
+
+
+def summary(scene: Scene) -> list[Any]:
+    parts = _scores(scene)
+    if scene.details is not None:
+        components, unlikely = _components(scene.details), _least_likely(scene, scene.details)
+        if scene.view[POINTS] == "likelihood":
+            return unlikely + parts + components
+        parts += components + unlikely
+    return parts
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> html.Table:
+    head = html.Thead(html.Tr([html.Th(text) for text in header]))
+    body = html.Tbody([html.Tr([html.Td(cell) for cell in row]) for row in rows])
+    return html.Table([head, body], className="table")
+
+
+def _scores(scene: Scene) -> list[Any]:
+    names = {scene.model.estimator: "This LAND"} | {key: v[0] for key, v in REFERENCES.items()}
+    scores = scene.study.scores
+    rows = [
+        [title, f"{signed(score['held_out'])} ± {score['held_out_error']:.2f}"]
+        if (score := scores.get(name)) is not None
+        else [title, "…"]
+        for name, title in names.items()
+    ]
+    words = scene.verdict() or "All four are scored on the same five folds; higher is better."
+    return [
+        html.H2("Is it better than Gaussians?"),
+        _table(["Held-out", "Nats a point"], rows),
+        html.P(words, className="verdict"),
+    ]
+
+
+def _components(details: Details) -> list[Any]:
+    is_sampled = bool(np.isfinite(details.components["standard_error"]).all())
+    rows = []
+    for number, part in enumerate(details.components.to_dict("records"), 1):
+        row = [number, f"{part['weight']:.0%}", f"{part['normaliser']:.4g}"]
+        if is_sampled:
+            row[-1] = f"{part['normaliser']:.3g} ± {part['standard_error']:.2g}"
+            row.append(f"{part['effective_sample_size']:,.0f}")
+        rows.append(row)
+    header = ["No.", "Weight", "Normaliser", *(["ESS"] if is_sampled else [])]
+    note = "By importance sampling, with its standard error and effective sample size (ESS)."
+    return [
+        html.H2("Components"),
+        _table(header, rows),
+        html.P(note if is_sampled else "Normalised on a grid.", className="help"),
+    ]
+
+
+def _least_likely(scene: Scene, details: Details) -> list[Any]:
+    values = details.least_likely(N_UNLIKELY)["log_density"]
+    columns = {"Row": scene.data.row_ids.iloc[values.index].astype(str)}
+    if (labels := scene.data.labels) is not None:
+        columns["Label"] = labels.iloc[values.index].astype(str).fillna("")
+    columns["Log density"] = values.map(lambda v: signed(v) if v > -1e5 else f"−{-v:.2g}")
+    rows = list(zip(*columns.values(), strict=True))
+    return [html.H2("Least likely points"), _table(list(columns), rows)]

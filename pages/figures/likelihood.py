@@ -1,0 +1,224 @@
+"""The likelihood against σ (Fig. 4d to 4g), and the normaliser against sample size (Fig. 4b)."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from .theme import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    PAPER,
+    PINK,
+    PURPLE,
+    VERMILION,
+    Figure,
+    Trace,
+    figure,
+)
+
+REFERENCES = {
+    "gaussian_mixture": ("Gaussian mixture, same K", INK, "dash"),
+    "gaussian_mixture_bic": ("Gaussian mixture by BIC", GREY, "dashdot"),
+    "kernel_density": ("Kernel estimate", GREEN, "dot"),
+}
+# Columns in other units than the likelihood: each gets a low panel of its own, under the curve.
+PANELS = {
+    "posterior": ("Posterior", BLUE, ".0%"),
+    "naive": ("Naive, Eq. 9", PINK, ".3~g"),
+    "bounded_share": ("Bounded", PURPLE, ".1~%"),
+}
+PANEL_HEIGHT, PANEL_GAP = 0.17, 0.035
+BAND = "rgba(15,127,196,0.18)"
+SUPPORTED = "rgba(0,158,115,0.09)"
+
+
+def curve_figure(
+    curve: pd.DataFrame,
+    references: pd.DataFrame | None = None,
+    *,
+    criterion: str = "held_out",
+    extras: Collection[str] = (),
+    current: float | None = None,
+    span: tuple[float, float] | None = None,
+    is_complete: bool = True,
+    revision: str = "kept",
+    **layout: Any,
+) -> Figure:
+    """A `sigma_curve` with its best σ by `criterion`, and a line at the `current` one.
+
+    `extras` names further columns: "bound", "bounded_share" and "naive". The σ axis covers at
+    least `span`, so that it holds still while the curve fills in.
+    """
+    sigmas = curve["sigma"]
+    reach = [*sigmas, *(span or ()), *([current] if current else [])]
+    ends = [min(reach) / 1.12, max(reach) * 1.12]
+    levels = {} if references is None else references["held_out"].to_dict()
+    limits = _likelihood_range(curve, list(levels.values()), "bound" in extras)
+    traces = [
+        _band(sigmas, curve["held_out"], curve["held_out_error"]),
+        _series(curve, "held_out", "Held-out", BLUE, width=3) | {"legendgroup": "band"},
+        _series(curve, "train", "Training", ORANGE),
+    ]
+    if "bound" in extras:
+        traces.append(_series(curve, "bound", "Bound, Eq. 11", PURPLE))
+    traces += [_level(ends, level, *REFERENCES[name]) for name, level in levels.items()]
+    traces.append(_best(curve, criterion, is_complete))
+
+    panels = [name for name in PANELS if name in extras or name == criterion]
+    for index, name in enumerate(reversed(panels)):
+        title, colour, tick_format = PANELS[name]
+        series = _series(curve, name, title, colour, number=tick_format)
+        traces.append(series | {"yaxis": f"y{index + 2}", "showlegend": False})
+        bottom = index * (PANEL_HEIGHT + PANEL_GAP)
+        axis = {"domain": [bottom, bottom + PANEL_HEIGHT], "tickformat": tick_format, "nticks": 3}
+        if name != "naive":
+            top = max(float(curve[name].max()), 0.01)
+            axis["range"] = [-0.1 * top, 1.15 * top]
+        title_style = {"text": title, "font": {"size": 13}}
+        layout[f"yaxis{index + 2}"] = axis | {"title": title_style, "showgrid": True}
+
+    shapes = []
+    if is_complete:
+        labels, shapes = _regions(curve, ends, limits)
+        traces.append(labels)
+    if current:
+        line = {"color": VERMILION, "width": 1.5}
+        shapes.append(_upright("line", current, current) | {"line": line})
+    x_axis = {"type": "log", "range": np.log10(ends).tolist(), "anchor": "y2" if panels else "y"}
+    domain = [len(panels) * (PANEL_HEIGHT + PANEL_GAP), 1]
+    return figure(
+        traces,
+        "Bandwidth σ",
+        "Log-likelihood, nats a point",
+        revision=revision,
+        equal_axes=False,
+        xaxis=x_axis | _log_ticks(*ends),
+        yaxis={"range": limits, "domain": domain, "showgrid": True},
+        shapes=shapes,
+        hovermode="x",
+        hoverdistance=-1,
+        margin={"l": 60, "r": 12, "t": 12, "b": 48},
+        legend={"font": {"size": 13}, "itemsizing": "trace", "traceorder": "normal"},
+        **layout,
+    )
+
+
+def sampling_figure(
+    estimates: pd.DataFrame, normaliser: float, name: str = "Grid", revision: str = "kept"
+) -> Figure:
+    """`LAND.importance_sampling`, with two standard errors, closing on the `normaliser`."""
+    sizes, values = estimates["n_samples"], estimates["normaliser"]
+    errors = 2 * estimates["standard_error"]
+    ends = [float(sizes.min()), float(sizes.max())]
+    line = {
+        "type": "scatter",
+        "mode": "lines",
+        "x": sizes.tolist(),
+        "y": values.tolist(),
+        "name": "Importance sampling",
+        "legendgroup": "band",
+        "line": {"color": BLUE, "width": 2.5},
+        "hovertemplate": "%{y:.4~g} from %{x:,} draws<extra></extra>",
+    }
+    return figure(
+        [_band(sizes, values, errors), line, _level(ends, normaliser, name, INK, "dash")],
+        "Number of draws",
+        "Normaliser, Eq. 12",
+        revision=revision,
+        equal_axes=False,
+        xaxis={"type": "log", "range": np.log10(ends).tolist(), "dtick": 1},
+        yaxis={"showgrid": True},
+        legend={"itemsizing": "trace", "traceorder": "normal"},
+    )
+
+
+def _likelihood_range(curve: pd.DataFrame, levels: list[float], with_bound: bool) -> list[float]:
+    """Room for the peaks and the references; a collapse at small σ runs off the bottom."""
+    columns = ["held_out", "train", *(["bound"] if with_bound else [])]
+    peaks = [*curve[columns].max(), *levels]
+    top, lowest = max(peaks), min([*curve[columns].min(), *levels])
+    telling = min(*peaks, curve["held_out"].iloc[-1])
+    bottom = max(lowest, telling - max(top - telling, 0.5))
+    height = max(top - bottom, 0.3)
+    return [float(top - 1.16 * height), float(top + 0.16 * height)]
+
+
+def _log_ticks(low: float, high: float) -> dict[str, list]:
+    """Plotly labels the ticks within a decade by their first digit alone."""
+    powers = range(int(np.floor(np.log10(low))), int(np.ceil(np.log10(high))) + 1)
+    digits = (1, 2, 5) if high / low < 400 and low > 1e-3 and high < 1e4 else (1,)
+    values = [digit * 10.0**power for power in powers for digit in digits]
+    return {"tickvals": values, "ticktext": [f"{value:g}" for value in values]}
+
+
+def _series(
+    curve: pd.DataFrame, column: str, name: str, colour: str, width: float = 2, number: str = ".3f"
+) -> Trace:
+    return {
+        "type": "scatter",
+        "mode": "lines+markers",
+        "x": curve["sigma"].tolist(),
+        "y": curve[column].tolist(),
+        "name": name,
+        "line": {"color": colour, "width": width},
+        "marker": {"size": 2 * width + 1.5},
+        "hovertemplate": f"{name} %{{y:{number}}}<extra></extra>",
+    }
+
+
+def _unhovered(xs: ArrayLike, ys: ArrayLike, mode: str, **style: Any) -> Trace:
+    place = {"x": np.asarray(xs).tolist(), "y": np.asarray(ys).tolist()}
+    return {"type": "scatter", "mode": mode, **place, "hoverinfo": "skip", **style}
+
+
+def _band(xs: pd.Series, values: pd.Series, errors: pd.Series) -> Trace:
+    outline = np.r_[xs, xs[::-1]], np.r_[values + errors, (values - errors)[::-1]]
+    style = {"fill": "toself", "fillcolor": BAND, "line": {"width": 0}}
+    return _unhovered(*outline, "lines", legendgroup="band", showlegend=False, **style)
+
+
+def _level(ends: list[float], level: float, name: str, colour: str, dash: str) -> Trace:
+    line = {"color": colour, "width": 1.8, "dash": dash}
+    return _unhovered(ends, [level, level], "lines", name=name, line=line)
+
+
+def _best(curve: pd.DataFrame, criterion: str, is_complete: bool) -> Trace:
+    row = curve.iloc[int(curve[criterion].argmax())]
+    height = row["held_out" if criterion == "held_out" else "train"]
+    marker = {
+        "symbol": "star",
+        "size": 17,
+        "color": VERMILION,
+        "line": {"color": PAPER, "width": 1},
+    }
+    name = "Best σ" if is_complete else "Best so far"
+    return _unhovered([row["sigma"]], [height], "markers", name=name, marker=marker)
+
+
+def _upright(kind: str, left: float, right: float) -> dict[str, Any]:
+    return {"type": kind, "x0": left, "x1": right, "yref": "paper", "y0": 0, "y1": 1}
+
+
+def _regions(curve: pd.DataFrame, ends: list[float], limits: list[float]) -> tuple[Trace, list]:
+    """Names for the regions, the middle one above the curve so that they cannot collide."""
+    sigmas = curve["sigma"].to_numpy()
+    borders = np.r_[ends[0], np.sqrt(sigmas[1:] * sigmas[:-1]), ends[1]]
+    inside = np.flatnonzero(curve["region"] == "supported")
+    left, right = float(borders[inside[0]]), float(borders[inside[-1] + 1])
+    low, high = np.interp([0.04, 0.96], [0, 1], limits)
+    places = {
+        "too small": (ends[0] * 1.06, low, "middle right"),
+        "supported": (np.sqrt(left * right), high, "middle center"),
+        "too large": (ends[1] / 1.06, low, "middle left"),
+    }
+    names = [name for name in places if name in set(curve["region"])]
+    xs, ys, sides = zip(*(places[name] for name in names), strict=True)
+    style = {"textposition": sides, "textfont": {"style": "italic"}, "showlegend": False}
+    shade = {"fillcolor": SUPPORTED, "line": {"width": 0}, "layer": "below"}
+    return _unhovered(xs, ys, "text", text=names, **style), [_upright("rect", left, right) | shade]

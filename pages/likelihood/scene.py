@@ -1,0 +1,193 @@
+"""The Likelihood page's settings and jobs, and the figures and captions that show their results."""
+
+from dataclasses import replace
+from typing import Any, cast
+
+from dash import html
+
+from manifold_core.backend.cache import Call
+from manifold_core.backend.density_pictures import DensityPicture
+from manifold_core.backend.geodesics import terrain_of
+from manifold_core.backend.likelihood import (
+    NormaliserCheck,
+    Sweep,
+    normaliser_check,
+    sketch,
+    sketch_picture,
+    sweep,
+)
+from manifold_core.backend.models import Model
+from manifold_core.land.curve import Criterion
+
+from ..common.address import link
+from ..common.data import current_data, data_spec
+from ..common.fitting import (
+    COMPONENT,
+    CRITERION,
+    MEANS,
+    axis_titles,
+    current_model,
+    plane_revision,
+    signed,
+    verdict,
+)
+from ..common.jobs import Job
+from ..common.layout import statistic
+from ..common.model import SIGMA, scales, shown_axes
+from ..common.settings import Choice, Switch, View
+from ..figures.density import bare_figure, density_figure
+from ..figures.likelihood import curve_figure, sampling_figure
+from ..figures.points import point_traces, sample_note
+from ..figures.theme import Figure, message_figure
+
+MOST_POINTS = 600
+
+BOUND = Switch("bound", "Straight-line bound (Eq. 11)", default=False, group="curve")
+SHARE = Switch("share", "Share that needed the bound", default=False, group="curve")
+NAIVE = Switch("naive", "Naive likelihood (Eq. 9)", default=False, group="curve")
+BESIDE = Choice(
+    "beside",
+    "Beside the curve",
+    default="density",
+    options={"density": "Density", "normaliser": "Normaliser"},
+)
+EXTRAS = {
+    "bound": (BOUND, "The bound puts straight lines in place of all training points' geodesics."),
+    "bounded_share": (SHARE, "Bounded is the share of points whose geodesic was not found."),
+    "naive": (
+        NAIVE,
+        "The naive likelihood misleads: it is a density per unit of the metric's own volume, "
+        "which changes with σ, so its values cannot be compared.",
+    ),
+}
+
+
+def criterion_of(view: View) -> Criterion:
+    return cast(Criterion, view[CRITERION])
+
+
+def sweep_call(view: View) -> Call[Sweep]:
+    """A criterion needs a sweep of its own only to widen the range, so most share the usual one."""
+    model, criterion = current_model(view), criterion_of(view)
+    usual, own = (
+        sweep.call(model.data, model.n_components, model.rho, model.estimator, name)
+        for name in ("held_out", criterion)
+    )
+    if criterion != "held_out" and (done := usual.peek()) and not done.is_best_at_edge(criterion):
+        return usual
+    return own
+
+
+def check_call(view: View) -> Call[NormaliserCheck]:
+    return normaliser_check.call(current_model(view), int(view[COMPONENT]) - 1)
+
+
+def _beside_call(view: View) -> Call[Any] | None:
+    if view[BESIDE] == "normaliser":
+        return check_call(view)
+    return None if current_data(view).n_dimensions == 2 else sketch.call(current_model(view))
+
+
+SWEEP = Job("sweep", sweep_call, label="Scoring each σ")
+SIDE = Job("beside", _beside_call, label="Fitting this σ")
+
+
+def sweep_so_far(view: View) -> Sweep | None:
+    # The partial result is deleted once the whole is stored, so it must be read first.
+    partial = SWEEP.partial(view)
+    return SWEEP.result(view) or partial
+
+
+def curve_view(view: View, found: Sweep) -> tuple[Figure, list[Any]]:
+    model = current_model(view)
+    models = [found.model_at(row, model) for row in range(len(found.curve))]
+    # For assets/likelihood.js: what a click on each σ puts in the address.
+    picks = [{"sigma": SIGMA.format(m.sigma), "means": MEANS.format(m.means)} for m in models]
+    extras = [name for name, (switch, _) in EXTRAS.items() if view[switch]]
+    figure = curve_figure(
+        found.curve,
+        found.references,
+        criterion=view[CRITERION],
+        extras=extras,
+        current=model.sigma,
+        span=scales(view).sigma_range,
+        is_complete=found.is_complete,
+        revision=data_spec(view).content_digest,
+        meta={"picks": picks},
+    )
+    row = found.best_row(criterion_of(view))
+    best, score = models[row], found.curve.iloc[row]
+    numbers = [
+        statistic("Best σ" if found.is_complete else "Best so far", f"{best.sigma:g}"),
+        statistic("Held-out", f"{signed(score['held_out'])} ± {score['held_out_error']:.2f}"),
+    ]
+    use = link("Use this σ", None, {SIGMA: best.sigma, MEANS: best.means})
+    notes = [*_findings(view, found, score["held_out"]), *(EXTRAS[name][1] for name in extras)]
+    return figure, [html.P([*numbers, use]), html.P(" ".join(notes))]
+
+
+def _findings(view: View, found: Sweep, score: float) -> list[str]:
+    if not found.is_complete:
+        return ["The band is one standard error. Hover over a σ to see it, and click to use it."]
+    curve, notes = found.curve, []
+    spread = curve["held_out"].max() - curve["held_out"].min()
+    if found.is_best_at_edge(criterion_of(view)):
+        notes.append("The best σ is at the end of a widened range: σ hardly matters for this data.")
+    elif spread < curve["held_out_error"].min():
+        notes.append("The whole curve is within its error: at this ρ, σ hardly matters.")
+    if found.references is not None:
+        notes.append(verdict(score, found.references["held_out"].to_dict(), "There the LAND"))
+    used, count = curve.attrs["n_samples"], len(current_data(view).points)
+    if used < count:
+        notes.append(f"The curve uses a random {used:,} of the {count:,} points.")
+    elif count > (6250 if current_data(view).n_dimensions == 2 else 250):
+        notes.append("Each fold is fitted and scored on a random sample of its points.")
+    return notes
+
+
+def sketched(view: View, hovered: float | None = None) -> tuple[Model, DensityPicture | None]:
+    """The model at the `hovered` σ of the curve, or else at the current one, and its picture."""
+    model, found = current_model(view), sweep_so_far(view)
+    if found is not None and hovered:
+        model = found.model_at(found.nearest_row(hovered), model)
+    elif model.means is None and current_data(view).n_dimensions == 2:
+        if found is None:
+            return model, None
+        model = replace(model, means=found.model_at(found.nearest_row(model.sigma), model).means)
+    return model, sketch_picture(model, shown_axes(view))
+
+
+def sketch_view(view: View, hovered: float | None) -> tuple[Figure, list[Any]]:
+    model, picture = sketched(view, hovered)
+    terrain = terrain_of(model.data, shown_axes(view))
+    points = point_traces(terrain.plane, most=MOST_POINTS, size=4)
+    frame = points, axis_titles(view), plane_revision(view)
+    heading = statistic("σ", f"{model.sigma:g}")
+    if picture is None:
+        return bare_figure(terrain.window, *frame), [html.P([heading, "Not fitted yet."])]
+    quantity = "Density" if terrain.is_flat else "Marginal density"
+    kind = "A quick fit." if terrain.is_flat else "A marginal, from samples of a quick fit."
+    full = link("See the full fit", "/density", {SIGMA: model.sigma, MEANS: model.means})
+    note = f"{kind} Hover over the curve for another σ, and click to use it on all pages. "
+    caption = [html.P([heading, full]), html.P(note + sample_note(len(terrain.X), MOST_POINTS))]
+    return density_figure({"": picture}, *frame, quantity=quantity), caption
+
+
+def check_view(view: View) -> tuple[Figure, list[Any]]:
+    check = check_call(view).peek()
+    if check is None:
+        return message_figure("The estimates appear once this σ is fitted."), []
+    name = "Grid" if check.is_from_grid else "The fit's own draws"
+    last = check.estimates.iloc[-1]
+    numbers = [
+        statistic("Sampled", f"{last['normaliser']:.4g} ± {last['standard_error']:.2g}"),
+        statistic(name, f"{check.normaliser:.4g}"),
+    ]
+    note = (
+        f"At σ = {view[SIGMA]:g}, {last['n_samples']:,.0f} draws give an effective sample size of "
+        f"{last['effective_sample_size']:,.0f}. The band is two standard errors."
+    )
+    if not check.is_from_grid:
+        note += " Above two dimensions there is no grid to compare with."
+    figure = sampling_figure(check.estimates, check.normaliser, name, check_call(view).key)
+    return figure, [html.P(numbers), html.P(note)]
