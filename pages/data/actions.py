@@ -91,8 +91,10 @@ def open_with_columns(key: str) -> Reply:
 @replying
 def reread(key: str) -> Reply:
     option, value = _sent("option"), _sent("value")
-    if option not in list(READING_OPTIONS) or not isinstance(value, str | int):
-        raise ValueError("A file cannot be read in that way.")
+    reading = table_of(DataSpec(key)).reading
+    offered = [name for name in READING_OPTIONS if getattr(reading, name) is not None]
+    if option not in offered or not isinstance(value, str | int):
+        raise ValueError("This file cannot be read in that way.")
     # What was said of one sheet or array says nothing of the next.
     kept = {} if option == "part" else uploads.find(key)[1].options
     return _opening(uploads.reread(key, visitor(), kept | {option: value}))
