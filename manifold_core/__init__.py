@@ -3,9 +3,11 @@
 from .data import Prepared, Table, load_example, prepare, read_table
 from .geometry import Geodesics, LocalMetric, default_scales
 from .land import LAND, sigma_curve
+from .lllvm import LLLVM
 
 __all__ = [
     "LAND",
+    "LLLVM",
     "Geodesics",
     "LocalMetric",
     "Prepared",

@@ -2,5 +2,14 @@
 
 from manifold_core.lllvm.estimator import LLLVM, ORIGINAL_SETTINGS, EmbeddingWarning, FitProgress
 from manifold_core.lllvm.kernels import warm_up
+from manifold_core.lllvm.sweeps import Trial, sweep
 
-__all__ = ["LLLVM", "ORIGINAL_SETTINGS", "EmbeddingWarning", "FitProgress", "warm_up"]
+__all__ = [
+    "LLLVM",
+    "ORIGINAL_SETTINGS",
+    "EmbeddingWarning",
+    "FitProgress",
+    "Trial",
+    "sweep",
+    "warm_up",
+]

@@ -60,7 +60,7 @@ class Ascent:
         path = np.column_stack([[maps.mean.ravel() / size for maps in self._trail], logs])
         speed, bend = np.linalg.norm(path[1] - path[0]), np.linalg.norm(np.diff(path, 2, axis=0))
         capped = speed >= self._longest_step * bend
-        length = self._longest_step if capped else max(speed / bend, 1.0)
+        length = self._longest_step if capped else max(float(speed / bend), 1.0)
         weights = np.array([(1 - length) ** 2, 2 * length * (1 - length), length**2])
 
         def blend(arrays: list[Floats]) -> Floats:

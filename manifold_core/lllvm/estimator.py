@@ -91,6 +91,7 @@ class LLLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         About the centroid. They are too narrow, so use them only to compare points.
     fitted_rows_ : ndarray of shape (n_fitted,)
         The rows in the graph: the distinct ones, or the landmarks. The bound is about these.
+    graph_ : sparse array of shape (n_fitted, n_fitted)
     local_maps_ : ndarray of shape (n_fitted, n_features, n_components)
     local_map_covariances_ : ndarray of shape (n_fitted, n_components, n_components)
         The covariance of any one row of each map.
@@ -99,6 +100,7 @@ class LLLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         it, and the links that were added to connect it.
     suspicion_ : ndarray of shape (n_edges,)
         The score of each of `edges_` as a short circuit; only their order means anything.
+    uses_landmarks_ : bool
     lower_bound_, lower_bounds_ : float, ndarray of shape (n_iter_,)
     gain_ : float
         The bound less the evidence for the same graph with no manifold.
@@ -166,24 +168,30 @@ class LLLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         y: None = None,
         *,
         graph: ArrayLike | None = None,
+        hold_out: ArrayLike = (),
         progress: Watcher | None = None,
     ) -> Self:
         """Embed the rows of X, calling `progress` after each iteration.
 
         A `graph` is a connected, symmetric 0/1 matrix over all the rows. It is used as it is:
-        nothing is merged, pruned or left to landmarks.
+        nothing is merged, pruned or left to landmarks. Without one, the rows numbered in
+        `hold_out` are placed but not fitted.
         """
         self._validate_params()
         data = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
-        return self._fit(data, self.lay_out(data, graph), self.init, progress)
+        return self._fit(data, self.lay_out(data, graph, hold_out), self.init, progress)
 
     def fit_transform(self, X: ArrayLike, y: None = None, **fit_params: Any) -> Floats:
         return self.fit(X, **fit_params).embedding_.copy()
 
-    def lay_out(self, X: Floats, graph: ArrayLike | None = None) -> Layout:
+    def lay_out(
+        self, X: Floats, graph: ArrayLike | None = None, hold_out: ArrayLike = ()
+    ) -> Layout:
         """The rows and the graph that `fit` would begin with. This takes no fitting."""
         random = check_random_state(self.random_state)
-        return lay_out(X, graph, self.n_components, self.n_neighbors, self.n_landmarks, random)
+        return lay_out(
+            X, graph, hold_out, self.n_components, self.n_neighbors, self.n_landmarks, random
+        )
 
     def refit(
         self,
@@ -199,11 +207,12 @@ class LLLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self)
         model = clone(self).set_params(early_stopping=False)
-        if self.stopped_early_:
+        if not self.converged_:
             model.set_params(max_iter=self.n_iter_)
         data = validate_data(model, X, dtype=np.float64)
         layout = self._layout.edited(data, self.edges_, add, remove)
-        return model._fit(data, layout, self.init_, progress)
+        model._fit(data, layout, self.init_, progress)
+        return model.set_params(early_stopping=self.early_stopping, max_iter=self.max_iter)
 
     def transform(self, X: ArrayLike) -> Floats:
         """Place new rows by their nearest fitted rows. A fitted row gets its own coordinates."""
@@ -294,11 +303,12 @@ class LLLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             maps.alpha,
             min(self.n_neighbors, graph.n - 1),
         )
-        self.fitted_rows_ = layout.rows
+        self.fitted_rows_, self.uses_landmarks_ = layout.rows, layout.uses_landmarks
         self.local_maps_ = np.zeros((graph.n, self.n_features_in_, self.n_components))
         self.local_maps_[:, layout.varying] = local * layout.unit
         blocks = summary.point_blocks(maps.covariance, graph.n)
         self.local_map_covariances_ = blocks * layout.unit * layout.unit
+        self.graph_ = graph.adjacency
         self.edges_, self.suspicion_ = layout.ranked_edges(graph)
         self.pruned_edges_ = layout.missing_from(graph)
         self.joining_edges_ = layout.rows[layout.joining_edges]

@@ -129,13 +129,14 @@ class Layout:
 def lay_out(
     data: Floats,
     adjacency: ArrayLike | None,
+    hold_out: ArrayLike,
     n_components: int,
     n_neighbors: int,
     n_landmarks: int | str,
     random: np.random.RandomState,
 ) -> Layout:
     """Choose the rows and build their graph, or take the user's `adjacency` over all the rows."""
-    rows = distinct_rows(data)
+    rows = np.setdiff1d(distinct_rows(data), hold_out)
     if len(rows) < n_components + 2:
         raise ValueError(
             f"{n_components} latent dimensions need at least {n_components + 2} distinct rows, "

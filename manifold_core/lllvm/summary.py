@@ -47,6 +47,6 @@ def verdict(run: Run) -> list[str]:
     if run.ascent.gain <= 0:
         return [
             "The gain is negative: the model explains this data no better than as noise, and "
-            "tends to collapse on it. Take the embedding as a picture, not as evidence of a manifold."
+            "tends to collapse on it. Read the embedding as a picture, not as evidence."
         ]
     return []

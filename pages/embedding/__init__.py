@@ -1,0 +1,71 @@
+"""The Embedding page: LL-LVM on all the chosen columns, and how far to trust it."""
+
+from typing import Any
+
+from dash import Input, State, callback, html
+
+from manifold_core.backend import uploads
+from manifold_core.backend.embedding import as_table
+
+from ..common.address import ADDRESS, change_settings, explain, notify
+from ..common.controls import control
+from ..common.data import COLOUR, DATASET, current_data, data_spec
+from ..common.layout import workspace
+from ..common.registry import register_page
+from ..common.settings import Setting, View
+from ..common.upload import Uploader
+from ..common.visitor import visitor
+from . import exports, fitted, studies
+from . import settings as chosen
+
+__all__ = ["exports"]
+
+UPLOAD = Uploader("new-rows", "Place new rows…")
+ADOPT = "adopt-embedding"
+
+
+@register_page("/embedding", "Embedding", order=50)
+def layout(view: View) -> html.Div:
+    part = view[chosen.PART]
+    shown: list[Setting[Any]] = [chosen.PART, chosen.LATENT, chosen.NEIGHBOURS]
+    advanced: list[Setting[Any]] = [chosen.PRUNE, chosen.EARLY_STOPPING, chosen.ORIGINAL]
+    buttons = []
+    if part == "fit":
+        shown += [COLOUR, chosen.UNCERTAINTY]
+        advanced = [chosen.PICTURE, chosen.TANGENTS, *advanced]
+        adopt = html.Button("Use as the data set", id=ADOPT, className="button")
+        buttons = [html.Div([adopt, UPLOAD.button()], className="embedding-actions")]
+    elif part == "edges":
+        shown += [chosen.ADDED, chosen.REMOVED]
+        advanced = [COLOUR, chosen.PICTURE, *advanced]
+    elif part == "methods":
+        shown.append(COLOUR)
+    stage = {"bound": studies.sweep_stage, "methods": studies.comparison_stage}
+    return workspace(
+        "Embedding",
+        "What coordinates lie behind these columns, and how far can I trust them?",
+        [*(control(setting, view) for setting in shown), *buttons],
+        stage.get(part, fitted.stage)(view),
+        advanced=[control(setting, view) for setting in advanced],
+    )
+
+
+@callback(UPLOAD.done, prevent_initial_call=True)
+def show_new_rows(key: object) -> None:
+    if key:
+        change_settings({chosen.NEW_ROWS: key})
+
+
+@callback(Input(ADOPT, "n_clicks"), State(ADDRESS, "data"), prevent_initial_call=True)
+def adopt(clicks: int | None, address: object) -> None:
+    """Store the embedding as a data set of the visitor's, and open it."""
+    if not clicks:
+        return
+    view = View(address)
+    try:
+        table = as_table(data_spec(view), chosen.finished_fit(view).model)
+        key = uploads.store_table(table, f"{current_data(view).title}, embedded", visitor())
+    except Exception as error:
+        notify(explain(error), kind="warning")
+    else:
+        change_settings({DATASET: key}, path="/geodesics")

@@ -1,0 +1,139 @@
+"""The bound across k and the latent dimension, and the comparison with other methods."""
+
+from typing import Any
+
+from dash import Input, Output, callback, html
+
+from manifold_core.backend.embedding_shapes import true_view
+from manifold_core.backend.embedding_studies import Entry, Trial, comparison, finished_part, sweep
+
+from ..common.address import change_settings
+from ..common.data import colour_values, current_data, data_spec
+from ..common.jobs import Job
+from ..common.layout import side_by_side
+from ..common.live import Live
+from ..common.plot import Plot
+from ..common.settings import View
+from ..figures.embedding_studies import comparison_figure, sweep_figure
+from ..figures.theme import Figure, message_figure
+from .settings import LATENT, NEIGHBOURS, PART, recipe
+
+BY_NEIGHBOURS = Plot("embedding-by-neighbours", "Against k, on unpruned graphs")
+BY_DIMENSION = Plot("embedding-by-dimension", "Against the latent dimension")
+GRID = Plot("embedding-methods", "The same rows by each method")
+SCORES = "embedding-scores"
+
+SWEEP = Job(
+    "embedding-sweep", lambda view: sweep.call(data_spec(view), recipe(view)), label="Refitting"
+)
+COMPARISON = Job(
+    "embedding-comparison",
+    lambda view: comparison.call(data_spec(view), recipe(view)),
+    label="Running each method",
+)
+LIVE_SWEEP = Live("embedding-sweep", "data", "embedding", "edges")
+LIVE_GRID = Live("embedding-methods", "data", "embedding", "edges", "colour")
+
+_ON_NEIGHBOURS = (
+    "The bound cannot choose k: the graph is built from the data, and fewer edges nearly always "
+    "score higher. The gain, which is the bound less the evidence for no manifold, corrects for "
+    "that on a clean surface, where it peaks just before short circuits appear. On noisy data and "
+    "on images it may keep rising while the embedding gets worse."
+)
+_ON_DIMENSION = (
+    "On clean synthetic surfaces the bound peaks at the true dimension, at times by only a few "
+    "nats. On images it keeps rising, and on noisy tables it is often flat, so it does not count "
+    "their dimensions. The graph is the same throughout, so the gain has the same shape."
+)
+
+
+def sweep_stage(view: View) -> list[Any]:
+    plots = side_by_side(
+        BY_NEIGHBOURS.panel(caption=_ON_NEIGHBOURS), BY_DIMENSION.panel(caption=_ON_DIMENSION)
+    )
+    advice = "Nothing is chosen for you. Click a point to see the embedding with that value."
+    region = LIVE_SWEEP.region(view, html.Div(plots, className="embedding-sweeps"))
+    return [SWEEP.strip(), region, html.P(advice, className="muted")]
+
+
+def comparison_stage(view: View) -> list[Any]:
+    scores = html.Section(id=SCORES, className="panel embedding-scores", tabIndex=0)
+    return [COMPARISON.strip(), LIVE_GRID.region(view, GRID.panel(), scores)]
+
+
+def trials(view: View) -> list[Trial]:
+    return SWEEP.result(view) or finished_part(SWEEP.partial(view))
+
+
+def entries(view: View) -> list[Entry]:
+    return COMPARISON.result(view) or finished_part(COMPARISON.partial(view))
+
+
+@LIVE_SWEEP.callback(BY_NEIGHBOURS.figure, BY_DIMENSION.figure, SWEEP.tick)
+def draw_sweeps(view: View, _tick: object) -> list[Figure]:
+    done, asked = trials(view), recipe(view)
+
+    def curve(varied: str, title: str) -> Figure:
+        if chosen := [trial for trial in done if trial.varied == varied]:
+            return sweep_figure(chosen, title, getattr(asked, varied))
+        return message_figure("The curve fills in as each fit ends.")
+
+    return [curve("n_neighbors", "Neighbours k"), curve("n_components", "Latent dimensions")]
+
+
+@callback(Input(BY_NEIGHBOURS.name, "clickData"), prevent_initial_call=True)
+def choose_neighbours(click: Any) -> None:
+    if click and click.get("points"):
+        change_settings({NEIGHBOURS: click["points"][0]["x"], PART: None})
+
+
+@callback(Input(BY_DIMENSION.name, "clickData"), prevent_initial_call=True)
+def choose_dimension(click: Any) -> None:
+    if click and click.get("points"):
+        change_settings({LATENT: click["points"][0]["x"], PART: None})
+
+
+@LIVE_GRID.callback(GRID.figure, GRID.caption, Output(SCORES, "children"), COMPARISON.tick)
+def draw_comparison(view: View, _tick: object) -> list[Any]:
+    done, data, spec = entries(view), current_data(view), data_spec(view)
+    if not done:
+        return [message_figure("The methods appear here one by one."), "", ""]
+    figure = comparison_figure(
+        done,
+        colour_values(view),
+        true_view(spec),
+        images=data.image_shape is not None,
+        revision=f"{spec.content_digest} {recipe(view)}",
+    )
+    caption = [
+        f"All embed the {len(done[0].rows):,} rows that LL-LVM fitted, of {len(data.points):,}."
+    ]
+    if data.true_coordinates is not None and data.true_coordinates.shape[1] == int(view[LATENT]):
+        caption.append("Each is turned and stretched to match the true coordinates.")
+    if view[LATENT] == "3":
+        caption.append("Two of the three dimensions are drawn; the scores use all.")
+    caption.append("LL-LVM picks its graph and start by trustworthiness, which favours it there.")
+    return [figure, " ".join(caption), _score_table(done)]
+
+
+def _score_table(done: list[Entry]) -> list[Any]:
+    rows = []
+    for title, field, form, better in (
+        ("Trustworthiness (1 is best)", "trustworthiness", "{:.3f}", max),
+        ("1-NN error", "neighbor_error", "{:.1%}", min),
+        ("R² to the true coordinates", "r_squared", "{:.3f}", max),
+    ):
+        values = [getattr(entry.scores, field, None) for entry in done]
+        if known := [value for value in values if value is not None]:
+            texts = ["–" if value is None else form.format(value) for value in values]
+            best = form.format(better(known))
+            rows.append((title, [html.Strong(text) if text == best else text for text in texts]))
+    rows.append(("Seconds", [f"{entry.attempt.seconds:.2f}" for entry in done]))
+    head = html.Tr([html.Th("Score"), *(html.Th(entry.attempt.method) for entry in done)])
+    body = [html.Tr([html.Th(title, scope="row"), *map(html.Td, cells)]) for title, cells in rows]
+    failures = [
+        html.P(f"{entry.attempt.method} failed: {entry.attempt.failure}", className="muted")
+        for entry in done
+        if entry.attempt.failure
+    ]
+    return [html.Table([html.Thead(head), html.Tbody(body)], className="table"), *failures]

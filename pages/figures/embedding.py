@@ -1,0 +1,239 @@
+"""Pictures of one LL-LVM fit: the data with its graph, the embedding, the bound and images."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from manifold_core.arrays import Floats, Integers
+from manifold_core.backend.embedding import coordinate_names
+from manifold_core.backend.embedding_shapes import DataView
+
+from .points import picture, point_traces, shown_rows
+from .theme import (
+    BLUE,
+    GREEN,
+    GREY,
+    INK,
+    ORANGE,
+    PURPLE,
+    VERMILION,
+    Figure,
+    Trace,
+    figure,
+    plain,
+    png_address,
+    typed,
+)
+
+# Edges by kind, as pairs of rows. The kinds are the keys of `EDGE_STYLES`.
+Edges = Mapping[str, Integers]
+
+EDGE_STYLES: dict[str, dict[str, Any]] = {
+    "Edges": {"color": "rgba(122,133,148,0.45)", "width": 0.7},
+    "Most suspicious": {"color": ORANGE, "width": 2.2},
+    "Pruned": {"color": VERMILION, "width": 1.6, "dash": "dot"},
+    "Joining": {"color": GREEN, "width": 2.2},
+    "Added": {"color": PURPLE, "width": 3.5},
+    "Removed": {"color": PURPLE, "width": 2.5, "dash": "dash"},
+}
+_CAMERA = {"eye": {"x": 0.55, "y": -1.9, "z": 0.5}}
+
+
+def data_figure(
+    view: DataView,
+    colour: pd.Series | None = None,
+    edges: Edges | None = None,
+    tangents: Floats | None = None,
+    *,
+    rows: Integers | None = None,
+    images: bool = False,
+    revision: str = "kept",
+) -> Figure:
+    """The data (only `rows`, if given), with its graph and its tangent lines or planes."""
+    traces = _edge_traces(view.points, edges or {}, legend=True)
+    if tangents is not None:
+        traces.append(_tangent_trace(tangents))
+    points = row_traces(view.points, colour, rows, images)
+    for trace in points:
+        # The embedding beside this plot has the key to the colours.
+        trace["showlegend"] = trace["marker"]["showscale"] = False
+    return _framed([*traces, *points], view.names, revision)
+
+
+def embedding_figure(
+    embedding: Floats,
+    colour: pd.Series | None = None,
+    edges: Edges | None = None,
+    ellipses: tuple[Integers, Floats] | None = None,
+    marks: Mapping[str, Floats] | None = None,
+    *,
+    rows: Integers | None = None,
+    images: bool = False,
+    revision: str = "kept",
+) -> Figure:
+    """The latent coordinates. `marks` are further named points, such as new rows.
+
+    One dimension is drawn along x, with the points spread out at random along y.
+    """
+    names, points = coordinate_names(embedding.shape[1]), spread(embedding)
+    traces = _edge_traces(points, edges or {}, legend=False)
+    if ellipses is not None:
+        owners, outlines = ellipses
+        if len(names) == 1:
+            outlines = np.dstack([outlines, points[owners, 1:].repeat(outlines.shape[1], axis=1)])
+        traces.append(_lines(outlines, "Relative uncertainty", False, color=GREY, width=0.8))
+    traces += row_traces(points, colour, rows, images)
+    for (name, marked), symbol in zip((marks or {}).items(), ("x", "diamond"), strict=False):
+        traces.append(_marks(spread(marked[shown_rows(len(marked))]), name, symbol))
+    return _framed(traces, names, revision)
+
+
+def bound_figure(bounds: Floats, before: Floats | None = None) -> Figure:
+    """The bound at each iteration; with `before`, beside that of the graph as it was."""
+    runs = [("Lower bound", bounds, BLUE)]
+    if before is not None:
+        runs = [("Before", before, GREY), ("After the edits", bounds, PURPLE)]
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "x": list(range(1, len(values) + 1)),
+            "y": values.tolist(),
+            "name": name,
+            "line": {"color": colour, "width": 2},
+            "marker": {"size": 5},
+            "hovertemplate": "iteration %{x}: %{y:,.1f}<extra></extra>",
+        }
+        for name, values, colour in runs
+    ]
+    return figure(
+        traces,
+        "Iteration",
+        "nats",
+        equal_axes=False,
+        xaxis={"dtick": 1 if max(len(trace["y"]) for trace in traces) < 12 else 5},
+        yaxis={"showgrid": True, "exponentformat": "none", "separatethousands": True},
+        legend={"x": 1, "xanchor": "right", "y": 0.02},
+        margin={"t": 6, "b": 40},
+    )
+
+
+def images_figure(held_out: Floats, estimates: Floats, clicked: Floats | None) -> Figure:
+    """Held-out images above their reconstructions, and to the right that of a clicked place."""
+    height = held_out.shape[1] / held_out.shape[2]
+    placed = [(image, 1.06 * n, 2.06 * height, 1.0) for n, image in enumerate(held_out)]
+    placed += [(image, 1.06 * n, height, 1.0) for n, image in enumerate(estimates)]
+    right = 1.06 * len(held_out) + 0.3
+    labels = [("Held out", -0.1, 1.56 * height, "right"), ("Estimate", -0.1, height / 2, "right")]
+    if clicked is None:
+        labels.append(("Click the<br>embedding", right + 1, height, "center"))
+    else:
+        placed.append((clicked, right, 2.06 * height, 2.06))
+
+    def tile(pixels: Floats, x: float, y: float, width: float) -> dict[str, Any]:
+        small = picture(pixels, 0, 1)
+        sharp = small.resize((8 * small.width, 8 * small.height), Image.Resampling.NEAREST)
+        size = {"sizex": width, "sizey": width * height}
+        return {"source": png_address(sharp), "xref": "x", "yref": "y", "x": x, "y": y, **size}
+
+    hidden = {"visible": False, "fixedrange": True, "constrain": "domain"}
+    return figure(
+        [{"type": "scatter", "x": [], "y": []}],
+        xaxis={**hidden, "range": [-1.9, right + 2.1]},
+        yaxis={**hidden, "range": [0, 2.06 * height]},
+        images=[tile(*each) for each in placed],
+        annotations=[
+            {"text": text, "x": x, "y": y, "xanchor": anchor, "showarrow": False}
+            for text, x, y, anchor in labels
+        ],
+        margin={"l": 0, "r": 0, "t": 4, "b": 4},
+    )
+
+
+def spread(embedding: Floats) -> Floats:
+    """Coordinates to draw: one dimension gets a second that only keeps the points apart."""
+    if embedding.shape[1] > 1:
+        return embedding
+    return np.column_stack([embedding, np.random.default_rng(0).uniform(-1, 1, len(embedding))])
+
+
+def row_traces(
+    points: Floats, colour: pd.Series | None, rows: Integers | None, images: bool, **marker: Any
+) -> list[Trace]:
+    """Points for some rows. Their `customdata` counts among all the rows, as links need."""
+    if rows is None:
+        return point_traces(points, colour, images=images, **marker)
+    chosen = None if colour is None else colour.iloc[rows]
+    traces = point_traces(points[rows], chosen, images=images, **marker)
+    return [trace | {"customdata": rows[trace["customdata"]].tolist()} for trace in traces]
+
+
+def _positions(points: Floats) -> Trace:
+    kind = "scatter3d" if points.shape[1] == 3 else "scatter"
+    return {"type": kind} | {a: typed(values) for a, values in zip("xyz", points.T, strict=False)}
+
+
+def _lines(curves: Floats, name: str, legend: bool, **line: Any) -> Trace:
+    gapped = np.pad(curves, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
+    if curves.shape[2] == 3:
+        line["width"] *= 2
+    style = {"mode": "lines", "name": name, "showlegend": legend, "hoverinfo": "skip", "line": line}
+    return _positions(gapped.reshape(-1, curves.shape[2])) | style
+
+
+def _marks(points: Floats, name: str, symbol: str) -> Trace:
+    marker = {"color": INK, "size": 8} if points.shape[1] == 2 else {"color": VERMILION, "size": 3}
+    style = {"mode": "markers", "name": name, "showlegend": True, "hoverinfo": "name"}
+    return _positions(points) | style | {"marker": marker | {"symbol": symbol}}
+
+
+def _edge_traces(points: Floats, edges: Edges, legend: bool) -> list[Trace]:
+    return [
+        _lines(points[edges[kind]], kind, legend and kind != "Edges", **style)
+        for kind, style in EDGE_STYLES.items()
+        if len(edges.get(kind, ()))
+    ]
+
+
+def _tangent_trace(tangents: Floats) -> Trace:
+    if tangents.shape[1] == 2:
+        return _lines(tangents, "Tangents", True, color=BLUE, width=2)
+    first = 4 * np.arange(len(tangents))[:, None]
+    triangles = {"i": (0, 0), "j": (1, 2), "k": (2, 3)}
+    return _positions(tangents.reshape(-1, 3)) | {
+        "type": "mesh3d",
+        **{key: (first + corners).ravel().tolist() for key, corners in triangles.items()},
+        "name": "Tangent planes",
+        "showlegend": True,
+        "color": BLUE,
+        "opacity": 0.35,
+        "flatshading": True,
+        "hoverinfo": "skip",
+    }
+
+
+def _framed(traces: list[Trace], names: Sequence[str], revision: str) -> Figure:
+    revision = f"{revision} {names}"
+    legend = {"font": {"size": 12}, "itemwidth": 30, "itemsizing": "trace"}
+    if len(names) == 1:
+        y_axis = {"visible": False, "range": [-3, 3]}
+        return figure(
+            traces, names[0], revision=revision, equal_axes=False, yaxis=y_axis, legend=legend
+        )
+    if len(names) == 2:
+        return figure(traces, *names, revision=revision, legend=legend)
+    scene = {
+        f"{axis}axis": {"title": {"text": plain(name)}, "showspikes": False, "nticks": 4}
+        for axis, name in zip("xyz", names, strict=True)
+    }
+    return figure(
+        traces,
+        revision=revision,
+        equal_axes=False,
+        scene={**scene, "aspectmode": "data", "camera": _CAMERA},
+        margin={"l": 0, "r": 0, "t": 24, "b": 0},
+        legend=legend,
+    )
