@@ -20,7 +20,7 @@ from manifold_core.lllvm.graph import Graph
 
 Pairs: TypeAlias = tuple[tuple[int, int], ...]
 
-HELD_OUT_IMAGES = 6
+HELD_OUT_IMAGES = 4
 MOST_NEW_ROWS = 100_000
 _SECONDS_BETWEEN_FRAMES = 0.3
 

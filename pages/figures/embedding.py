@@ -16,6 +16,7 @@ from .theme import (
     BLUE,
     GREEN,
     GREY,
+    GRID,
     INK,
     ORANGE,
     PURPLE,
@@ -31,15 +32,16 @@ from .theme import (
 # Edges by kind, as pairs of rows. The kinds are the keys of `EDGE_STYLES`.
 Edges = Mapping[str, Integers]
 
+_FAINT = "rgba(122,133,148,0.45)"
 EDGE_STYLES: dict[str, dict[str, Any]] = {
-    "Edges": {"color": "rgba(122,133,148,0.45)", "width": 0.7},
+    "Edges": {"color": _FAINT, "width": 0.7},
     "Most suspicious": {"color": ORANGE, "width": 2.2},
     "Pruned": {"color": VERMILION, "width": 1.6, "dash": "dot"},
     "Joining": {"color": GREEN, "width": 2.2},
     "Added": {"color": PURPLE, "width": 3.5},
     "Removed": {"color": PURPLE, "width": 2.5, "dash": "dash"},
 }
-_CAMERA = {"eye": {"x": 0.55, "y": -1.9, "z": 0.5}}
+_CAMERA = {"eye": {"x": 0.45, "y": -0.75, "z": 2.0}}
 
 
 def data_figure(
@@ -76,7 +78,7 @@ def embedding_figure(
 ) -> Figure:
     """The latent coordinates. `marks` are further named points, such as new rows.
 
-    One dimension is drawn along x, with the points spread out at random along y.
+    One dimension is drawn along x, with the points spread out along y.
     """
     names, points = coordinate_names(embedding.shape[1]), spread(embedding)
     traces = _edge_traces(points, edges or {}, legend=False)
@@ -157,7 +159,8 @@ def spread(embedding: Floats) -> Floats:
     """Coordinates to draw: one dimension gets a second that only keeps the points apart."""
     if embedding.shape[1] > 1:
         return embedding
-    return np.column_stack([embedding, np.random.default_rng(0).uniform(-1, 1, len(embedding))])
+    # Steps of the golden ratio look even, and cannot echo a seed that generated the data.
+    return np.column_stack([embedding, np.arange(len(embedding)) * (1 + 5**0.5) % 2 - 1])
 
 
 def row_traces(
@@ -179,7 +182,9 @@ def _positions(points: Floats) -> Trace:
 def _lines(curves: Floats, name: str, legend: bool, **line: Any) -> Trace:
     gapped = np.pad(curves, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
     if curves.shape[2] == 3:
-        line["width"] *= 2
+        # A scene draws thin or translucent lines too faintly to see.
+        line["width"] = max(2 * line["width"], 1.5)
+        line["color"] = GREY if line["color"] == _FAINT else line["color"]
     style = {"mode": "lines", "name": name, "showlegend": legend, "hoverinfo": "skip", "line": line}
     return _positions(gapped.reshape(-1, curves.shape[2])) | style
 
@@ -226,7 +231,13 @@ def _framed(traces: list[Trace], names: Sequence[str], revision: str) -> Figure:
     if len(names) == 2:
         return figure(traces, *names, revision=revision, legend=legend)
     scene = {
-        f"{axis}axis": {"title": {"text": plain(name)}, "showspikes": False, "nticks": 4}
+        f"{axis}axis": {
+            "title": {"text": plain(name)},
+            "showspikes": False,
+            "nticks": 4,
+            "gridcolor": GRID,
+            "tickfont": {"size": 11},
+        }
         for axis, name in zip("xyz", names, strict=True)
     }
     return figure(
