@@ -66,6 +66,7 @@ document.addEventListener("explorer:graph", ({ detail: graph }) => {
   const isSettled = () => !graph.closest("[data-status=busy], [data-status=slow]");
 
   function arrange() {
+    if (!graph._fullLayout) return;
     const handles = graph.layout?.meta?.handles ?? [];
     for (const [setting, button] of buttons) {
       if (handles.some((handle) => handle.setting === setting)) continue;
@@ -81,6 +82,7 @@ document.addEventListener("explorer:graph", ({ detail: graph }) => {
   }
 
   graph.on("plotly_afterplot", arrange);
+  graph.closest(".live")?.addEventListener("explorer:answered", () => setTimeout(arrange));
   graph.on("plotly_relayouting", arrange);
   graph.on("plotly_doubleclick", () => clearTimeout(clickTimer));
   graph.on("plotly_click", ({ event }) => {

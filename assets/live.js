@@ -36,17 +36,18 @@
         ask(region);
       }, LOST_MS),
     ];
-    const data = { address, changed: gate.drawn ? changed : null };
+    const data = { address, changed: gate.drawn ? changed : null, token: region.dataset.token };
     window.dash_clientside.set_props(`${region.dataset.live}-request`, { data });
   }
 
   explorer.live = {
-    answered(name, { address, failure }) {
+    answered(name, { address, failure, token }) {
       const region = document.querySelector(`[data-live="${name}"]`);
-      if (!region) return;
+      if (!region || region.dataset.token !== token) return;
       settle(region, failure ? "failed" : "ready", failure ?? "");
       gates.set(region, { asked: address, busy: false, drawn: !failure, timers: [] });
       ask(region);
+      region.dispatchEvent(new Event("explorer:answered"));
     },
   };
 

@@ -7,6 +7,7 @@ Here the browser sends the newest settings only when the last request has been a
 import json
 from collections.abc import Callable
 from typing import Any
+from uuid import uuid4
 
 from dash import (
     Input,
@@ -43,8 +44,15 @@ class Live:
         A region of the shell has no view, as it is laid out before any address is known.
         """
         names = self._names()
-        request = view and {"address": {n: view.address[n] for n in names if n in view.address}}
-        marks: dict[str, Any] = {"data-live": self.name, "data-watched": json.dumps(names)}
+        address = view and {name: view.address[name] for name in names if name in view.address}
+        # The token tells this region's answers from late ones to an earlier layout of the page.
+        token = uuid4().hex
+        request = view and {"address": address, "token": token}
+        marks: dict[str, Any] = {
+            "data-live": self.name,
+            "data-watched": json.dumps(names),
+            "data-token": token,
+        }
         return html.Div(
             [
                 *children,
@@ -64,7 +72,7 @@ class Live:
         def register(draw: Callable) -> Callable:
             @callback(Output(self.reply, "data"), *outputs, Input(self.request, "data"), *others)
             def answer(request: Any, *values: Any) -> Any:
-                if request is None:
+                if not isinstance(request, dict):
                     raise PreventUpdate
                 view = self._view(request)
                 results, failure = [no_update] * len(outputs), None
@@ -76,7 +84,7 @@ class Live:
                 except Exception as error:
                     failure = explain(error)
                 report_problems(view)
-                reply = {"address": view.address, "failure": failure}
+                reply = {"address": view.address, "failure": failure, "token": request.get("token")}
                 return [reply, *results] if outputs else reply
 
             clientside_callback(
@@ -87,8 +95,7 @@ class Live:
 
         return register
 
-    def _view(self, request: Any) -> View:
-        request = request if isinstance(request, dict) else {}
+    def _view(self, request: dict[str, Any]) -> View:
         changed = request.get("changed")
         alone = list(ctx.triggered_prop_ids.values()) == [self.request]
         trusted = alone and isinstance(changed, list)

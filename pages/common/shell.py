@@ -1,5 +1,6 @@
 """What surrounds every page: navigation, Copy link, the theme switch and notices."""
 
+from contextlib import suppress
 from typing import Any
 
 from dash import Input, Output, callback, dcc, html, strip_relative_path
@@ -58,9 +59,11 @@ def show_page(route: Any) -> Any:
     view = View(route.get("address"))
     try:
         content = page.layout(view)
-        view.check_all()
     except Exception as error:
         return _dead_end("This view cannot be shown", address.explain(error))
+    # Data that cannot be prepared gives σ no limits, but the page that mends it must still open.
+    with suppress(ValueError):
+        view.check_all()
     address.report_problems(view)
     # A new key makes React start afresh, so nothing of the last page's state is carried over.
     return html.Div(content, key=str(route.get("visit")), className="page")

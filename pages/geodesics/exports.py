@@ -56,7 +56,7 @@ def volume_table(view: View) -> pd.DataFrame:
 
 def script(view: View) -> str:
     scene = Scene(view)
-    source = data_script(view) + "\nfrom manifold_core.geometry import LocalMetric\n\n"
+    source = data_script(view) + "\nfrom manifold_core import LocalMetric\n\n"
     for name, rows, place in zip(("starts", "ends"), scene.rows, scene.ends, strict=True):
         source += _assign_ends(name, rows, place)
     source += python(

@@ -87,7 +87,7 @@ def test_only_one_request_is_out_and_the_next_is_the_newest(page):
         is_frame = "geodesics-reply" in route.request.post_data
         held.append(route) if is_frame else route.continue_()
 
-    page.route("**/_dash-update-component", hold_frames)
+    page.route(re.compile("_dash-update-component"), hold_frames)
     for text in ("0.2", "0.3", "0.4"):
         type_sigma(page, text)
         wait_until(lambda text=text: address(page)["sigma"] == text)
