@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..geometry import LocalMetric
+from ..geometry.normal import FINE
 from ..land import sigma_curve
 from ..land.checks import thin
 from ..land.component import Estimator
@@ -135,16 +136,17 @@ def sketch(model: Model) -> DensityPicture | Cloud:
     used, count = thin(X), model.n_components
     metric = LocalMetric(used, model.sigma, model.rho * len(used) / len(X))
     effort = effort_for(X.shape[1], count, sampled=False, trial=True)
+    if X.shape[1] == 2:
+        effort = replace(effort, final_detail=FINE)
     fitter = Fitter(used, count, model.estimator, effort, 0)
-    solution = fitter.search(metric) if model.means is None else Solution(np.array(model.means))
-    fit = fitter.finish(metric, solution)
+    fit = fitter.finish(metric, Solution(np.array(model.means)))
     if X.shape[1] > 2:
         return draw_cloud(fit.mixture.weights, fit.densities, SKETCH_DRAWS)
     return section(fit.mixture.weights, fit.densities, _sketch_grid(model.data, (0, 1)))
 
 
 def sketch_picture(model: Model, axes: tuple[int, int] = (0, 1)) -> DensityPicture | None:
-    """In 2-D, made on the spot. Otherwise a marginal, or None until a job has made the sketch."""
+    """In 2-D, made on the spot. Otherwise a marginal, or None until `sweep` has made the sketch."""
     found = sketch(model) if prepared(model.data).n_dimensions == 2 else sketch.peek(model)
     return marginal(found, _sketch_grid(model.data, axes)) if isinstance(found, Cloud) else found
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from manifold_core.arrays import Integers
 from manifold_core.backend.density import MARGINAL_DRAWS, N_SAMPLES, Details
-from manifold_core.backend.density_pictures import DensityPicture
+from manifold_core.backend.density_pictures import DensityPicture, Grid
 
 from ..common.data import current_data
 from ..common.export import python
@@ -76,28 +76,19 @@ def scores_table(view: View) -> pd.DataFrame:
 
 def script(view: View) -> str:
     scene, _ = _fitted(view)
-    model, grid = scene.model, scene.study.pictures[scene.model.estimator].grid
-    source = model_script(view, model) + python(
+    picture = scene.study.pictures[scene.model.estimator]
+    source = model_script(view, scene.model) + python(
         """
         log_density, cluster = land.score_samples(X), land.predict(X) + 1
         tangent = land.normal_coordinates(X, component=$component)
         samples, _ = land.sample($count)
         print(land.weights_, land.means_, log_density.mean(), sep="\\n")
-
-        # The picture.
-        import numpy as np
-
-        from manifold_core.backend import density_pictures as pictures
-
-        grid = pictures.Grid(np.linspace(*$xs), np.linspace(*$ys), axes=$axes)
         """,
         component=scene.component,
         count=N_SAMPLES,
-        xs=(grid.xs[0], grid.xs[-1], len(grid.xs)),
-        ys=(grid.ys[0], grid.ys[-1], len(grid.ys)),
-        axes=grid.axes,
     )
-    source += _picture_lines(scene, "picture", "land") + _rival_lines(scene)
+    source += grid_lines(picture.grid)
+    source += picture_lines(picture, "picture", "land", scene.plane.through) + _rival_lines(scene)
     estimators = [name for name in scene.names if name != "gaussian_mixture"]
     return f"{source}\n" + python(
         """
@@ -115,19 +106,39 @@ def script(view: View) -> str:
     )
 
 
-def _picture_lines(scene: Scene, name: str, land: str) -> str:
+def grid_lines(grid: Grid) -> str:
+    return "\n" + python(
+        """
+        # The picture, as log densities indexed [y, x].
+        import numpy as np
+
+        from manifold_core.backend import density_pictures as pictures
+
+        grid = pictures.Grid(np.linspace(*$xs), np.linspace(*$ys), axes=$axes)
+        """,
+        xs=(grid.xs[0], grid.xs[-1], len(grid.xs)),
+        ys=(grid.ys[0], grid.ys[-1], len(grid.ys)),
+        axes=grid.axes,
+    )
+
+
+def picture_lines(picture: DensityPicture, name: str, land: str, through: int | None = None) -> str:
+    """Lines that draw `picture` of the variable `land` into the variable `name`."""
     parts = f"{land}.weights_, {land}.densities_"
-    if scene.is_marginal:
+    if picture.effective_draws is not None:
         cloud = f"cloud = pictures.draw_cloud({parts}, {MARGINAL_DRAWS})\n"
         return f"{cloud}{name} = pictures.marginal(cloud, grid).log_density\n"
-    return f"{name} = pictures.section({parts}, grid, {scene.plane.through or 0}).log_density\n"
+    return f"{name} = pictures.section({parts}, grid, {through or 0}).log_density\n"
 
 
 def _rival_lines(scene: Scene) -> str:
     if scene.rival == "least_squares":
         [other] = set(scene.names) - {scene.model.estimator}
         fit = 'rival = LAND(**land.get_params() | {"estimator": $other, "means_init": None}).fit(X)'
-        return "\n" + python(fit, other=other) + _picture_lines(scene, "rival_picture", "rival")
+        lines = picture_lines(
+            scene.study.pictures[other], "rival_picture", "rival", scene.plane.through
+        )
+        return "\n" + python(fit, other=other) + lines
     if scene.rival == "gaussian_mixture":
         through = "None" if scene.is_marginal else f"land.means_[{scene.plane.through or 0}]"
         return (

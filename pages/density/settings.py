@@ -20,9 +20,9 @@ SHOW = Choice(
     default="density",
     options={
         "density": "The density",
-        "gaussian_mixture": "LAND against a Gaussian mixture",
-        "least_squares": "Likelihood against least squares",
-        "tangent": "A component's tangent space",
+        "gaussian_mixture": "LAND beside Gaussians",
+        "least_squares": "LAND beside least squares",
+        "tangent": "A tangent space",
     },
     group="density",
 )

@@ -39,7 +39,7 @@ LOG_SHADING = [
     [stop, f"rgba{(*WASH_RGB, alpha)}"] for stop, alpha in ((0, 0), (0.6, 0.36), (1, 0.9))
 ]
 LOG_DEPTH = 8.0
-N_LEVELS = 6
+N_LEVELS = 7
 DEVIATIONS = (1, 2)
 GAP = 0.04
 
@@ -53,10 +53,12 @@ def density_figure(
     log: bool = False,
     lines: Lines = "density",
     quantity: str = "Density",
+    narrow: bool = False,
 ) -> Figure:
     """Each picture under `traces` and its means, on one colour scale and with linked axes.
 
-    With several pictures, their keys (which may hold plotly's tags) are headings.
+    With several pictures, their keys (which may hold plotly's tags) are headings. For a `narrow`
+    panel, the colour bar lies above the picture, in place of the legend.
     """
     peak = max(float(picture.log_density.max()) for picture in pictures.values())
     peak = peak if np.isfinite(peak) else 0.0
@@ -67,6 +69,9 @@ def density_figure(
         field = _field_trace(picture, limits, log, lines == "density", quantity)
         if any("colorbar" in trace["marker"] for trace in traces if "marker" in trace):
             field["colorbar"] |= {"y": 1, "yanchor": "top", "len": 0.48}
+        if narrow:
+            field["colorbar"] |= {"orientation": "h", "y": 1.02, "yanchor": "bottom", "len": 0.9}
+            field["colorbar"]["title"]["side"] = "top"
         contours = _deviation_traces(picture) if lines == "geodesic" else []
         panel = [field, *contours, *traces, mean_trace(picture.means[:, picture.grid.axes])]
         data += [_on_panel(trace, index) for trace in panel]
@@ -75,18 +80,21 @@ def density_figure(
             layout.setdefault("annotations", []).append(_heading(heading, index))
     if len(pictures) > 1:
         layout["legend"] = {"y": 1, "yref": "container", "yanchor": "top"}
-    top = 76 if len(pictures) > 1 else 34
-    margin = {"l": 60, "r": 84, "t": top, "b": 48}
-    return figure(data, *titles, revision=revision, margin=margin, showlegend=True, **layout)
+    margin = _margin(narrow) | ({"t": 76} if len(pictures) > 1 else {})
+    return figure(data, *titles, revision=revision, margin=margin, showlegend=not narrow, **layout)
 
 
 def bare_figure(
-    window: Floats, traces: Sequence[Trace], titles: Sequence[str], revision: str = "kept"
+    window: Floats,
+    traces: Sequence[Trace],
+    titles: Sequence[str],
+    revision: str = "kept",
+    *,
+    narrow: bool = False,
 ) -> Figure:
     """The frame that `density_figure` will fill, so that nothing moves when it does."""
     layout = _panel_axes(Grid.over(window, (0, 1), 100), titles, 0, 1)
-    margin = {"l": 60, "r": 84, "t": 34, "b": 48}
-    return figure(traces, *titles, revision=revision, margin=margin, **layout)
+    return figure(traces, *titles, revision=revision, margin=_margin(narrow), **layout)
 
 
 def row_traces(
@@ -175,6 +183,15 @@ def tangent_figure(
     )
 
 
+def _margin(narrow: bool) -> dict[str, int]:
+    return {"l": 52, "r": 8, "t": 76, "b": 48} if narrow else {"l": 60, "r": 84, "t": 34, "b": 48}
+
+
+def _round_step(rough: float) -> float:
+    power = 10.0 ** np.floor(np.log10(rough))
+    return float(power * min((1, 2, 2.5, 5, 10), key=lambda d: abs(np.log(d * power / rough))))
+
+
 def _placed(values: Floats, grid: Grid) -> Trace:
     xs, ys = grid.xs, grid.ys
     steps = {"dx": (xs[-1] - xs[0]) / (len(xs) - 1), "dy": (ys[-1] - ys[0]) / (len(ys) - 1)}
@@ -185,11 +202,11 @@ def _field_trace(
     picture: DensityPicture, limits: tuple[float, float], log: bool, lines: bool, quantity: str
 ) -> Trace:
     low, high = limits
-    step = (high - low) / N_LEVELS
+    step = _round_step((high - low) / N_LEVELS)
     # The floor keeps the far tails, which reach −∞, from costing the rest its precision.
     values = np.maximum(picture.log_density, high - 60) if log else np.exp(picture.log_density)
     title = f"Log {quantity.lower()}" if log else quantity
-    levels = {"start": low + step / 2, "end": high, "size": step}
+    levels = {"start": step * (np.floor(low / step) + 1), "end": high, "size": step}
     return _placed(values, picture.grid) | {
         "name": title,
         "zmin": low,

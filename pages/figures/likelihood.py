@@ -23,8 +23,8 @@ from .theme import (
 )
 
 REFERENCES = {
-    "gaussian_mixture": ("Gaussian mixture, same K", INK, "dash"),
-    "gaussian_mixture_bic": ("Gaussian mixture by BIC", GREY, "dashdot"),
+    "gaussian_mixture": ("Gaussians, same K", INK, "dash"),
+    "gaussian_mixture_bic": ("Gaussians, K by BIC", GREY, "dashdot"),
     "kernel_density": ("Kernel estimate", GREEN, "dot"),
 }
 # Columns in other units than the likelihood: each gets a low panel of its own, under the curve.

@@ -27,7 +27,7 @@ from .scene import (
     SWEEP,
     check_view,
     curve_view,
-    sketch_view,
+    density_view,
     sweep_so_far,
 )
 
@@ -50,13 +50,13 @@ offer(SIDE_PLOT.name, tables={"Plotted values": exports.beside_table}, script=ex
 def layout(view: View) -> html.Div:
     controls = [
         chooser(view),
-        *(control(setting, view) for setting in (SIGMA, RHO, K, BESIDE)),
+        *(control(setting, view) for setting in (SIGMA, RHO, K, BOUND, SHARE, NAIVE, BESIDE)),
         shown_when(BESIDE, ["normaliser"], view, control(COMPONENT, view)),
     ]
     if current_data(view).n_dimensions > 2:
         axes = control(ACROSS, view), control(UP, view)
         controls.append(shown_when(BESIDE, ["density"], view, *axes))
-    advanced = [control(setting, view) for setting in (BOUND, SHARE, NAIVE, CRITERION, ESTIMATOR)]
+    advanced = [control(CRITERION, view), control(ESTIMATOR, view)]
     columns = [
         html.Div([SWEEP.strip(), CURVE_LIVE.region(view, CURVE_PLOT.panel())]),
         html.Div([SIDE.strip(), SIDE_LIVE.region(view, SIDE_PLOT.panel()), dcc.Store(HOVERED)]),
@@ -73,11 +73,9 @@ def draw_curve(view: View, _tick: Any) -> tuple[Any, Any]:
     return curve_view(view, found)
 
 
-@SIDE_LIVE.callback(
-    SIDE_PLOT.figure, SIDE_PLOT.caption, Input(HOVERED, "data"), SWEEP.tick, SIDE.tick
-)
-def draw_beside(view: View, hovered: Any, *_ticks: Any) -> tuple[Any, Any]:
+@SIDE_LIVE.callback(SIDE_PLOT.figure, SIDE_PLOT.caption, Input(HOVERED, "data"), SIDE.tick)
+def draw_beside(view: View, hovered: Any, _tick: Any) -> tuple[Any, Any]:
     if view[BESIDE] == "normaliser":
         return check_view(view)
     is_sigma = isinstance(hovered, int | float) and 0 < hovered < math.inf
-    return sketch_view(view, hovered if is_sigma else None)
+    return density_view(view, hovered if is_sigma else None)

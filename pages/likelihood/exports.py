@@ -8,8 +8,8 @@ from ..common.data import data_script
 from ..common.export import python
 from ..common.fitting import COMPONENT, CRITERION, current_model, model_script
 from ..common.settings import View
-from ..density.exports import grid_table
-from .scene import BESIDE, SWEEP, check_call, sketched, sweep_call
+from ..density.exports import grid_lines, grid_table, picture_lines
+from .scene import BESIDE, SWEEP, check_call, picture_call, sweep_call
 
 
 def curve_table(view: View) -> pd.DataFrame:
@@ -47,22 +47,24 @@ def curve_script(view: View) -> str:
 
 def beside_table(view: View) -> pd.DataFrame:
     if view[BESIDE] == "density":
-        if (picture := sketched(view)[1]) is not None:
-            return grid_table(view, {"log_density": picture})
+        if (picture := picture_call(view).peek()) is not None:
+            column = "log_density" if picture.effective_draws is None else "log_marginal_density"
+            return grid_table(view, {column: picture})
     elif (check := check_call(view).peek()) is not None:
         return check.estimates.assign(fitted_normaliser=check.normaliser)
-    raise ValueError("Wait until this plot is drawn.")
+    raise ValueError("Wait until this σ is fitted.")
 
 
 def beside_script(view: View) -> str:
-    if view[BESIDE] == "density":
-        raise ValueError("This is a quick fit. The Density page has the script of the full one.")
-    return model_script(view, current_model(view)) + python(
+    table, source = beside_table(view), model_script(view, current_model(view))
+    if view[BESIDE] == "density" and (picture := picture_call(view).peek()) is not None:
+        return source + grid_lines(picture.grid) + picture_lines(picture, "picture", "land")
+    return source + python(
         """
         estimates = land.importance_sampling($count, component=$component)
         print(estimates, land.normalisers_[$component], sep="\\n")
         """,
-        count=int(beside_table(view)["n_samples"].iloc[-1]),
+        count=int(table["n_samples"].iloc[-1]),
         component=int(view[COMPONENT]) - 1,
     )
 

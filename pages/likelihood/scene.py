@@ -6,13 +6,13 @@ from typing import Any, cast
 from dash import html
 
 from manifold_core.backend.cache import Call
+from manifold_core.backend.density import Plane, picture
 from manifold_core.backend.density_pictures import DensityPicture
 from manifold_core.backend.geodesics import terrain_of
 from manifold_core.backend.likelihood import (
     NormaliserCheck,
     Sweep,
     normaliser_check,
-    sketch,
     sketch_picture,
     sweep,
 )
@@ -82,10 +82,13 @@ def check_call(view: View) -> Call[NormaliserCheck]:
     return normaliser_check.call(current_model(view), int(view[COMPONENT]) - 1)
 
 
-def _beside_call(view: View) -> Call[Any] | None:
-    if view[BESIDE] == "normaliser":
-        return check_call(view)
-    return None if current_data(view).n_dimensions == 2 else sketch.call(current_model(view))
+def picture_call(view: View) -> Call[DensityPicture]:
+    """The very picture that the Density page opens on."""
+    return picture.call(current_model(view), Plane(shown_axes(view)))
+
+
+def _beside_call(view: View) -> Call[Any]:
+    return check_call(view) if view[BESIDE] == "normaliser" else picture_call(view)
 
 
 SWEEP = Job("sweep", sweep_call, label="Scoring each σ")
@@ -128,7 +131,7 @@ def curve_view(view: View, found: Sweep) -> tuple[Figure, list[Any]]:
 
 def _findings(view: View, found: Sweep, score: float) -> list[str]:
     if not found.is_complete:
-        return ["The band is one standard error. Hover over a σ to see it, and click to use it."]
+        return ["The band is one standard error, and the upright line the current σ."]
     curve, notes = found.curve, []
     spread = curve["held_out"].max() - curve["held_out"].min()
     if found.is_best_at_edge(criterion_of(view)):
@@ -145,32 +148,39 @@ def _findings(view: View, found: Sweep, score: float) -> list[str]:
     return notes
 
 
-def sketched(view: View, hovered: float | None = None) -> tuple[Model, DensityPicture | None]:
-    """The model at the `hovered` σ of the curve, or else at the current one, and its picture."""
-    model, found = current_model(view), sweep_so_far(view)
-    if found is not None and hovered:
-        model = found.model_at(found.nearest_row(hovered), model)
-    elif model.means is None and current_data(view).n_dimensions == 2:
-        if found is None:
-            return model, None
-        model = replace(model, means=found.model_at(found.nearest_row(model.sigma), model).means)
-    return model, sketch_picture(model, shown_axes(view))
+def _best_picture(view: View, hovered: float | None) -> tuple[Model, DensityPicture | None, bool]:
+    """The model at the `hovered` σ or the current one, its picture, and if that is a sketch."""
+    current, found = current_model(view), sweep_so_far(view)
+    near = None
+    if found is not None:
+        near = found.model_at(found.nearest_row(hovered or current.sigma), current)
+    model = near if near and hovered else current
+    if model == current and (whole := picture_call(view).peek()) is not None:
+        return model, whole, False
+    if near and model.means is None:
+        model = replace(model, means=near.means)
+    return model, sketch_picture(model, shown_axes(view)) if model.means else None, True
 
 
-def sketch_view(view: View, hovered: float | None) -> tuple[Figure, list[Any]]:
-    model, picture = sketched(view, hovered)
+def density_view(view: View, hovered: float | None) -> tuple[Figure, list[Any]]:
+    model, field, is_sketch = _best_picture(view, hovered)
     terrain = terrain_of(model.data, shown_axes(view))
     points = point_traces(terrain.plane, most=MOST_POINTS, size=4)
     frame = points, axis_titles(view), plane_revision(view)
     heading = statistic("σ", f"{model.sigma:g}")
-    if picture is None:
-        return bare_figure(terrain.window, *frame), [html.P([heading, "Not fitted yet."])]
+    if field is None:
+        empty = bare_figure(terrain.window, *frame, narrow=True)
+        return empty, [html.P([heading, "Not fitted yet."])]
+    notes = [
+        "A quick fit, at one fold's means." if is_sketch else "",
+        "" if terrain.is_flat else "A marginal, smoothed from samples.",
+        "Hover over the curve to see another σ, and click to use it on all pages.",
+        sample_note(len(terrain.X), MOST_POINTS),
+    ]
+    more = None if is_sketch else link("Open on the Density page", "/density")
     quantity = "Density" if terrain.is_flat else "Marginal density"
-    kind = "A quick fit." if terrain.is_flat else "A marginal, from samples of a quick fit."
-    full = link("See the full fit", "/density", {SIGMA: model.sigma, MEANS: model.means})
-    note = f"{kind} Hover over the curve for another σ, and click to use it on all pages. "
-    caption = [html.P([heading, full]), html.P(note + sample_note(len(terrain.X), MOST_POINTS))]
-    return density_figure({"": picture}, *frame, quantity=quantity), caption
+    figure = density_figure({"": field}, *frame, quantity=quantity, narrow=True)
+    return figure, [html.P([heading, more]), html.P(" ".join(notes))]
 
 
 def check_view(view: View) -> tuple[Figure, list[Any]]:

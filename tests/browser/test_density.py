@@ -1,0 +1,114 @@
+"""The Likelihood and Density pages. They share one small data set, and so its cached results."""
+
+import io
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from manifold_core.data import load_example, prepare
+from manifold_core.land import LAND
+from tests.browser.exports import download, open_menu
+from tests.browser.test_geodesics import SIGMA_BOX, address, type_sigma
+from tests.browser.waiters import read_plot, wait_for_job, wait_for_plot
+
+SIZE = 40
+CURVE, BESIDE, DENSITY = "#likelihood-plot", "#likelihood-beside", "#density-plot"
+FIELDS = "plot.data.filter(trace => trace.contours?.coloring === 'heatmap')"
+
+
+def named(name):
+    return f"plot.data.find(trace => trace.name === '{name}')"
+
+
+def choose(page, setting, value):
+    page.click(f"[data-setting={setting}] button[value={value}]")
+
+
+def switch(page, setting):
+    page.click(f"[data-setting={setting}] .switch")
+
+
+def test_the_curve_fills_in_and_a_click_sets_sigma_for_all_pages(page):
+    page.goto(f"/likelihood?size={SIZE}")
+    wait_for_plot(page, CURVE, named("Best so far"))
+    wait_for_job(page, "sweep")
+    wait_for_plot(page, CURVE, named("Kernel estimate"))
+    expect(page.locator(f"{CURVE}-caption")).to_contain_text("a Gaussian mixture with the same K")
+    expect(page.locator(CURVE)).to_contain_text("supported")
+
+    sigma = read_plot(page, f"{named('Held-out')}.x[11]", CURVE)
+    across = read_plot(page, f"(x => x._offset + x.d2p({sigma}))(plot._fullLayout.xaxis)", CURVE)
+    box = page.locator(CURVE).bounding_box()
+    place = box["x"] + across, box["y"] + box["height"] / 2
+    page.mouse.move(*place)
+    expect(page.locator(f"{BESIDE}-caption")).to_contain_text(f"{sigma:.4g}A quick fit")
+    assert "sigma" not in address(page)
+    page.mouse.click(*place)
+    expect(page.locator(SIGMA_BOX)).to_have_value(f"{sigma:.4g}")
+    assert "means" in address(page)
+
+    switch(page, "naive")
+    wait_for_plot(page, CURVE, named("Naive, Eq. 9"))
+    expect(page.locator(f"{CURVE}-caption")).to_contain_text("misleads")
+    choose(page, "beside", "normaliser")
+    wait_for_plot(page, BESIDE, named("Grid"))
+    expect(page.locator(f"{BESIDE}-caption")).to_contain_text("effective sample size")
+
+    page.click(".bar nav >> text=Density")
+    expect(page.locator(f"{DENSITY}-caption")).to_contain_text(f"σ {sigma:.4g}")
+    type_sigma(page, "0.3")
+    expect(page.locator(f"{DENSITY}-caption")).to_contain_text("σ 0.3")
+    assert "means" not in address(page)
+
+    polls = []
+    page.on("request", lambda sent: "job-ended" in (sent.post_data or "") and polls.append(sent))
+    page.click(".bar nav >> text=Likelihood")
+    wait_for_job(page, "sweep")
+    assert not [sent for sent in polls if "sweep-job-ended" in sent.post_data]
+
+
+def test_every_view_of_the_density_shows_the_librarys_model(page):
+    page.goto(f"/density?size={SIZE}&sigma=0.2&rho=0.001")
+    wait_for_job(page, "density")
+    X = prepare(load_example("arc", size=SIZE)).points
+    scores = LAND(1, 0.2, 0.001).fit(X).score_samples(X)
+    summary = page.locator("#density-summary")
+    expect(summary).to_contain_text("On held-out points, this LAND")
+    expect(page.locator(f"{DENSITY}-caption")).to_contain_text(f"Needed the bound 0 of {SIZE}")
+
+    choose(page, "points", "likelihood")
+    choose(page, "scale", "log")
+    choose(page, "lines", "geodesic")
+    switch(page, "samples")
+    layers = ("Least likely", "Log density", "1 and 2 standard deviations", "Samples")
+    wait_for_plot(page, DENSITY, " && ".join(map(named, layers)))
+    expect(summary.locator("td").first).to_have_text(str(scores.argmin() + 1))
+
+    page.select_option("[data-setting=show] select", "tangent")
+    expect(page.locator(DENSITY)).to_contain_text("Normal coordinate along x")
+    for rival, heading in (("gaussian_mixture", "Gaussian mixture"), ("least_squares", "Least sq")):
+        page.select_option("[data-setting=show] select", rival)
+        expect(page.locator(f"{DENSITY} .annotation", has_text=heading)).to_contain_text("nats")
+        left, right = read_plot(page, f"{FIELDS}.map(field => [field.zmin, field.zmax])", DENSITY)
+        assert left == right
+
+    saved = download(open_menu(page), "Points")
+    assert pd.read_csv(io.BytesIO(saved))["log_density"].tolist() == pytest.approx(scores)
+
+
+def test_one_button_chooses_the_model_and_later_changes_stand(page):
+    page.goto(f"/density?size={SIZE}")
+    wait_for_plot(page, DENSITY, f"{FIELDS}.length")
+    page.get_by_role("button", name="Choose σ and ρ for me").click()
+    expect(page.locator("#notices")).to_contain_text("Chose σ")
+    chosen = address(page)
+    expect(page.locator(f"{DENSITY}-caption")).to_contain_text(f"ρ {float(chosen['rho']):g}")
+    wait_for_plot(page, DENSITY, f"{FIELDS}.length")
+    mean = read_plot(page, "[plot._fullData.at(-1).x[0], plot._fullData.at(-1).y[0]]", DENSITY)
+    assert mean == pytest.approx([float(x) for x in chosen["means"].split(",")], abs=0.05)
+
+    type_sigma(page, "0.3")
+    wait_for_job(page, "choice")
+    expect(page.locator(f"{DENSITY}-caption")).to_contain_text("σ 0.3")
+    assert address(page)["sigma"] == "0.3"
