@@ -215,8 +215,8 @@ def _field_trace(
         "colorscale": LOG_SHADING if log else SHADING,
         "colorbar": {"title": {"text": title}, "exponentformat": "power", "nticks": 6},
         "autocontour": False,
-        "contours": {"coloring": "heatmap", "showlines": lines, **levels},
-        "line": {"color": "rgba(36,110,170,0.75)", "width": 0.8},
+        "contours": {"coloring": "heatmap", **levels},
+        "line": {"color": "rgba(36,110,170,0.75)", "width": 0.8 if lines else 0},
         "showlegend": False,
         "hoverinfo": "skip",
     }

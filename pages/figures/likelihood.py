@@ -12,6 +12,7 @@ from .theme import (
     GREEN,
     GREY,
     INK,
+    OLIVE,
     ORANGE,
     PAPER,
     PINK,
@@ -27,13 +28,14 @@ REFERENCES = {
     "gaussian_mixture_bic": ("Gaussians, K by BIC", GREY, "dashdot"),
     "kernel_density": ("Kernel estimate", GREEN, "dot"),
 }
-# Columns in other units than the likelihood: each gets a low panel of its own, under the curve.
+# Columns on other scales than the likelihood: each gets a low panel of its own, under the curve.
 PANELS = {
     "posterior": ("Posterior", BLUE, ".0%"),
-    "naive": ("Naive, Eq. 9", PINK, ".3~g"),
-    "bounded_share": ("Bounded", PURPLE, ".1~%"),
+    "bound": ("Bound", PURPLE, ".4~g"),
+    "bounded_share": ("Share", OLIVE, ".1~%"),
+    "naive": ("Naive", PINK, ".3~g"),
 }
-PANEL_HEIGHT, PANEL_GAP = 0.17, 0.035
+PANEL_HEIGHT, ALL_PANELS_HEIGHT, PANEL_GAP = 0.24, 0.56, 0.035
 BAND = "rgba(15,127,196,0.18)"
 SUPPORTED = "rgba(0,158,115,0.09)"
 
@@ -59,29 +61,25 @@ def curve_figure(
     reach = [*sigmas, *(span or ()), *([current] if current else [])]
     ends = [min(reach) / 1.12, max(reach) * 1.12]
     levels = {} if references is None else references["held_out"].to_dict()
-    limits = _likelihood_range(curve, list(levels.values()), "bound" in extras)
+    limits = _likelihood_range(curve, list(levels.values()))
     traces = [
         _band(sigmas, curve["held_out"], curve["held_out_error"]),
         _series(curve, "held_out", "Held-out", BLUE, width=3) | {"legendgroup": "band"},
         _series(curve, "train", "Training", ORANGE),
     ]
     if "bound" in extras:
-        traces.append(_series(curve, "bound", "Bound, Eq. 11", PURPLE))
+        bound = _series(curve, "bound", "Bound, Eq. 11", PURPLE)
+        traces.append(bound | {"hoverinfo": "skip", "hovertemplate": None})
     traces += [_level(ends, level, *REFERENCES[name]) for name, level in levels.items()]
     traces.append(_best(curve, criterion, is_complete))
 
     panels = [name for name in PANELS if name in extras or name == criterion]
+    height = min(PANEL_HEIGHT, ALL_PANELS_HEIGHT / max(len(panels), 1))
     for index, name in enumerate(reversed(panels)):
-        title, colour, tick_format = PANELS[name]
-        series = _series(curve, name, title, colour, number=tick_format)
+        series, axis = _panel(curve, name)
         traces.append(series | {"yaxis": f"y{index + 2}", "showlegend": False})
-        bottom = index * (PANEL_HEIGHT + PANEL_GAP)
-        axis = {"domain": [bottom, bottom + PANEL_HEIGHT], "tickformat": tick_format, "nticks": 3}
-        if name != "naive":
-            top = max(float(curve[name].max()), 0.01)
-            axis["range"] = [-0.1 * top, 1.15 * top]
-        title_style = {"text": title, "font": {"size": 13}}
-        layout[f"yaxis{index + 2}"] = axis | {"title": title_style, "showgrid": True}
+        domain = [index * height, (index + 1) * height - PANEL_GAP]
+        layout[f"yaxis{index + 2}"] = axis | {"domain": domain}
 
     shapes = []
     if is_complete:
@@ -91,11 +89,11 @@ def curve_figure(
         line = {"color": VERMILION, "width": 1.5}
         shapes.append(_upright("line", current, current) | {"line": line})
     x_axis = {"type": "log", "range": np.log10(ends).tolist(), "anchor": "y2" if panels else "y"}
-    domain = [len(panels) * (PANEL_HEIGHT + PANEL_GAP), 1]
+    domain = [len(panels) * height, 1]
     return figure(
         traces,
         "Bandwidth σ",
-        "Log-likelihood, nats a point",
+        "Nats a point" if len(panels) > 1 else "Log-likelihood, nats a point",
         revision=revision,
         equal_axes=False,
         xaxis=x_axis | _log_ticks(*ends),
@@ -138,9 +136,30 @@ def sampling_figure(
     )
 
 
-def _likelihood_range(curve: pd.DataFrame, levels: list[float], with_bound: bool) -> list[float]:
+def _panel(curve: pd.DataFrame, column: str) -> tuple[Trace, dict[str, Any]]:
+    """The trace and the vertical axis of one of `PANELS`."""
+    title, colour, number = PANELS[column]
+    series, values = _series(curve, column, title, colour, number=number), curve[column]
+    axis: dict[str, Any] = {"tickformat": number, "nticks": 3, "showgrid": True}
+    if column == "bound":
+        # It can fall by thousands of nats, so the axis is logarithmic away from zero.
+        series |= {"y": np.arcsinh(values).tolist(), "text": [f"{v:.4g}" for v in values]}
+        series["hovertemplate"] = f"{title} %{{text}}<extra></extra>"
+        heights = np.linspace(*np.arcsinh([values.min(), values.max()]), 7)[[1, 5]]
+        ticks = [float(f"{value:.2g}") for value in np.sinh(heights)]
+        axis |= {
+            "tickvals": np.arcsinh(ticks).tolist(),
+            "ticktext": [f"{t:g}".replace("-", "−") for t in ticks],
+        }
+    elif column != "naive":
+        top = max(float(values.max()), 0.01)
+        axis["range"] = [-0.1 * top, 1.15 * top]
+    return series, axis | {"title": {"text": title, "font": {"size": 13}}}
+
+
+def _likelihood_range(curve: pd.DataFrame, levels: list[float]) -> list[float]:
     """Room for the peaks and the references; a collapse at small σ runs off the bottom."""
-    columns = ["held_out", "train", *(["bound"] if with_bound else [])]
+    columns = ["held_out", "train"]
     peaks = [*curve[columns].max(), *levels]
     top, lowest = max(peaks), min([*curve[columns].min(), *levels])
     telling = min(*peaks, curve["held_out"].iloc[-1])

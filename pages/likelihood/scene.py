@@ -42,8 +42,20 @@ from ..figures.theme import Figure, message_figure
 
 MOST_POINTS = 600
 
-BOUND = Switch("bound", "Straight-line bound (Eq. 11)", default=False, group="curve")
-SHARE = Switch("share", "Share that needed the bound", default=False, group="curve")
+BOUND = Switch(
+    "bound",
+    "Bound (Eq. 11)",
+    default=False,
+    group="curve",
+    help="With straight lines for all geodesics.",
+)
+SHARE = Switch(
+    "share",
+    "Share that needed it",
+    default=False,
+    group="curve",
+    help="Points whose geodesic was not found.",
+)
 NAIVE = Switch("naive", "Naive likelihood (Eq. 9)", default=False, group="curve")
 BESIDE = Choice(
     "beside",
@@ -51,15 +63,11 @@ BESIDE = Choice(
     default="density",
     options={"density": "Density", "normaliser": "Normaliser"},
 )
-EXTRAS = {
-    "bound": (BOUND, "The bound puts straight lines in place of all training points' geodesics."),
-    "bounded_share": (SHARE, "Bounded is the share of points whose geodesic was not found."),
-    "naive": (
-        NAIVE,
-        "The naive likelihood misleads: it is a density per unit of the metric's own volume, "
-        "which changes with σ, so its values cannot be compared.",
-    ),
-}
+EXTRAS = {"bound": BOUND, "bounded_share": SHARE, "naive": NAIVE}
+WHY_NAIVE = (
+    "The naive likelihood misleads: it is a density per unit of the metric's own volume, which "
+    "changes with σ, so its values cannot be compared."
+)
 
 
 def criterion_of(view: View) -> Criterion:
@@ -106,7 +114,7 @@ def curve_view(view: View, found: Sweep) -> tuple[Figure, list[Any]]:
     models = [found.model_at(row, model) for row in range(len(found.curve))]
     # For assets/likelihood.js: what a click on each σ puts in the address.
     picks = [{"sigma": SIGMA.format(m.sigma), "means": MEANS.format(m.means)} for m in models]
-    extras = [name for name, (switch, _) in EXTRAS.items() if view[switch]]
+    extras = [name for name, switch in EXTRAS.items() if view[switch]]
     figure = curve_figure(
         found.curve,
         found.references,
@@ -125,7 +133,7 @@ def curve_view(view: View, found: Sweep) -> tuple[Figure, list[Any]]:
         statistic("Held-out", f"{signed(score['held_out'])} ± {score['held_out_error']:.2f}"),
     ]
     use = link("Use this σ", None, {SIGMA: best.sigma, MEANS: best.means})
-    notes = [*_findings(view, found, score["held_out"]), *(EXTRAS[name][1] for name in extras)]
+    notes = [*_findings(view, found, score["held_out"]), WHY_NAIVE if view[NAIVE] else ""]
     return figure, [html.P([*numbers, use]), html.P(" ".join(notes))]
 
 

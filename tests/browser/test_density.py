@@ -49,7 +49,7 @@ def test_the_curve_fills_in_and_a_click_sets_sigma_for_all_pages(page):
     assert "means" in address(page)
 
     switch(page, "naive")
-    wait_for_plot(page, CURVE, named("Naive, Eq. 9"))
+    wait_for_plot(page, CURVE, named("Naive"))
     expect(page.locator(f"{CURVE}-caption")).to_contain_text("misleads")
     choose(page, "beside", "normaliser")
     wait_for_plot(page, BESIDE, named("Grid"))

@@ -10,6 +10,7 @@ from manifold_core.backend import uploads
 from manifold_core.backend.likelihood import Sweep
 from manifold_core.backend.models import Chosen
 from manifold_core.baselines import density as baselines
+from manifold_core.land import sigma_curve
 from pages.common.choosing import within_limits
 from pages.common.fitting import MEANS, current_model, settings_of, verdict
 from pages.common.settings import View
@@ -64,8 +65,13 @@ def test_the_density_script_gives_the_numbers_in_the_tables(address, tmp_path):
     assert_script_gives(density.script(view), tmp_path, expected)
 
 
-def test_the_likelihood_scripts_give_the_numbers_in_the_tables(tmp_path):
-    view = computed(SWEEP, size="20", estimator="least_squares")
+def test_the_likelihood_scripts_give_the_numbers_in_the_tables(tmp_path, monkeypatch):
+    def short_curve(X, n_components, sigmas=None, rho=None, **options):
+        return sigma_curve(X, n_components, sigmas or [0.1, 0.3], rho, **options)
+
+    for module in ("manifold_core", "manifold_core.backend.likelihood"):
+        monkeypatch.setattr(f"{module}.sigma_curve", short_curve)
+    view = computed(SWEEP, size="30", rho="0.002", estimator="least_squares")
     columns = ["sigma", "train", "held_out", "held_out_error", "bound", "naive", "posterior"]
     expected = {
         f"curve[{columns}]": likelihood.curve_table(view)[columns],

@@ -1,0 +1,87 @@
+"""The Likelihood and Density pages in Chromium, from an action to its picture."""
+
+import shutil
+import statistics
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+
+from playwright.sync_api import Page, Request, sync_playwright
+
+from benchmarks.harness import Row, timed
+from tests.browser.waiters import read_plot, wait_for_plot
+from tests.servers import Server
+
+CURVE, DENSITY = "#likelihood-plot", "#density-plot"
+HAS_FIELD = "plot.data[0]?.type === 'contour'"
+HOVERED_ROWS = range(2, 18, 2)
+TIMEOUT_MS = 300_000
+
+
+def rows() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as home, Server(home) as server, sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1366, "height": 768}, base_url=server.url)
+        page.set_default_timeout(TIMEOUT_MS)
+        jobs: list[Request] = []
+        page.on("request", lambda sent: jobs.append(sent) if _is_job(sent) else None)
+        # Other data first, so that the browser has its scripts and the server its job process.
+        page.goto("/density?seed=1")
+        _finish(page, "density")
+        page.goto("/geodesics")
+        wait_for_plot(page)
+
+        yield Row("Density page, click to picture, N = 300", timed(partial(_density, page)))
+        _finish(page, "density")
+        first = timed(partial(_likelihood, page))
+        yield Row("Likelihood page, click to first point", first, note="goal about 1 s")
+        rest = timed(partial(_finish, page, "sweep"))
+        yield Row("Likelihood page, click to whole curve and references", first + rest)
+        wait_for_plot(page, CURVE, "plot.data.some(trace => trace.name === 'Kernel estimate')")
+        hovers = [_hover_seconds(page, row) for row in HOVERED_ROWS]
+        yield Row("Likelihood page, hover to density", statistics.median(hovers))
+
+        for title, visit, job in (
+            ("Density", _density, "density"),
+            ("Likelihood", _likelihood, "sweep"),
+        ):
+            jobs.clear()
+            seconds = timed(partial(visit, page))
+            _finish(page, job)
+            note = f"{len(jobs)} requests for a job (goal 0)"
+            yield Row(f"{title} page, return to a computed result", seconds, note=note)
+        browser.close()
+
+
+def _is_job(sent: Request) -> bool:
+    return "-job-ended" in (sent.post_data or "")
+
+
+def _finish(page: Page, job: str) -> None:
+    page.wait_for_selector(f"#{job}-job[data-phase=done]")
+
+
+def _density(page: Page) -> None:
+    page.click(".bar nav >> text=Density")
+    wait_for_plot(page, DENSITY, HAS_FIELD)
+
+
+def _likelihood(page: Page) -> None:
+    page.click(".bar nav >> text=Likelihood")
+    wait_for_plot(page, CURVE)
+
+
+def _hover_seconds(page: Page, row: int) -> float:
+    sigma = float(read_plot(page, f"plot.layout.meta.picks[{row}].sigma", CURVE))
+    across = read_plot(page, f"(x => x._offset + x.d2p({sigma}))(plot._fullLayout.xaxis)", CURVE)
+    box = page.locator(CURVE).bounding_box()
+    assert box is not None
+
+    def hover() -> None:
+        page.mouse.move(box["x"] + across, box["y"] + box["height"] / 2)
+        page.wait_for_function(
+            "([place, text]) => document.querySelector(place)?.textContent === text",
+            arg=["#likelihood-beside-caption strong", f"{sigma:g}"],
+        )
+
+    return timed(hover)
