@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 from numba.core.event import Event, Listener, install_listener
 
-from .. import geometry, land
-from ..lllvm import kernels as embedding_kernels
+from .. import geometry, land, lllvm
 
 
 class _FirstCompilation(Listener):
@@ -23,6 +22,5 @@ class _FirstCompilation(Listener):
 def load_kernels(on_compile: Callable[[], None] = lambda: None) -> None:
     """Load every kernel, calling `on_compile` once if some must be compiled first."""
     with install_listener("numba:compile", _FirstCompilation(on_compile)):
-        geometry.warm_up()
-        land.warm_up()
-        embedding_kernels.warm_up()
+        for package in (geometry, land, lllvm):
+            package.warm_up()
