@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Booleans, Floats
+from .calibration import calibrate
 from .chart import Chart, build_chart, read_chart
 from .field import evaluate
 from .grid import Resolution
 from .metric import LocalMetric
 from .plane import PlaneRouter
+from .relaxation import Curves
 
 
 class Detail(NamedTuple):
@@ -18,11 +20,12 @@ class Detail(NamedTuple):
 
     resolution: Resolution
     fineness: float
+    probes: int = 0  # relaxed curves that correct a sweep's directions
 
 
 ROUGH = Detail(Resolution(0.6, 20.0, 150.0, 0.3, 0.1), 1.0)
 FAIR = Detail(Resolution(0.33, 40.0, 260.0, 0.2, 0.1), 1.0)
-FINE = Detail(Resolution(0.2, 70.0, 520.0, 0.11, 0.1), 1.5)
+FINE = Detail(Resolution(0.2, 70.0, 520.0, 0.11, 0.03), 1.8, 120)
 
 
 class Logs(NamedTuple):
@@ -48,7 +51,14 @@ class NormalCoordinates:
     def chart(self) -> Chart:
         """The sweep of a 2-D metric."""
         assert isinstance(self.metric.router, PlaneRouter)
-        return build_chart(self.metric.router, self._source[0], self.detail.resolution)
+        chart = build_chart(self.metric.router, self._source[0], self.detail.resolution)
+        if not self.detail.probes:
+            return chart
+        data = self.metric.X
+        ends = self.metric.scaled(
+            data[np.random.default_rng(0).permutation(len(data))[: self.detail.probes]]
+        )
+        return calibrate(chart, ends - self._source, self._curves(ends))
 
     def at(self, points: Floats) -> Logs:
         """Normal coordinates of `points`, which are in the data's units."""
@@ -62,11 +72,12 @@ class NormalCoordinates:
             coordinates[~covered], converged[~covered], _ = self._by_curves(ends[~covered])
         return Logs(coordinates, converged, -np.diag(chart.frozen_root / self.metric.sigma)[None])
 
+    def _curves(self, ends: Floats) -> Curves:
+        starts = np.broadcast_to(self._source, ends.shape)
+        return self.metric.solve(starts, ends, self.detail.fineness, nodes=False)
+
     def _by_curves(self, ends: Floats) -> Logs:
-        source, dimension = self._source, self.metric.n_features
-        curves = self.metric.solve(
-            np.broadcast_to(source, ends.shape), ends, self.detail.fineness, nodes=False
-        )
+        source, dimension, curves = self._source, self.metric.n_features, self._curves(ends)
         variance, slope = np.empty((1, dimension)), np.empty((1, dimension, dimension))
         evaluate(self.metric.field, source, source, np.int64(1), variance, slope, slope.copy())
         root, length, gradient = np.sqrt(variance), curves.length[:, None], curves.gradient

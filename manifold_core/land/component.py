@@ -10,7 +10,7 @@ from ..arrays import Floats
 from ..geometry.field import variances
 from ..geometry.metric import LocalMetric
 from ..geometry.normal import Detail, Logs, NormalCoordinates
-from .importance import Draws
+from .importance import Draws, Proposal
 from .precision import fit_precision
 from .quadrature import Quadrature, grid_quadrature
 
@@ -121,6 +121,14 @@ class Component:
         """The quadrature rule, and exp(−½ uᵀΣ⁻¹u) dx at each of its nodes."""
         rule = self.site.quadrature(self.whitener)
         return rule, rule.weights * np.exp(-half_mahalanobis(rule.coordinates, self.precision))
+
+    def proposal(self, shares: Floats, rng: np.random.Generator) -> Proposal:
+        """Where to draw importance samples: mostly where this component has its mass, and partly
+        at its points, in case its own samples missed some."""
+        rule, mass = self.mass()
+        mass = np.minimum(mass, mass.sum() / np.sqrt(len(mass))) + 1e-300
+        points = np.r_[rule.positions, self.site.problem.points]
+        return Proposal(points, np.r_[4 * mass / mass.sum(), shares], rng)
 
 
 def half_mahalanobis(coordinates: Floats, precision: Floats) -> Floats:

@@ -28,7 +28,7 @@ class Density:
     proposal: Proposal
 
     @classmethod
-    def from_component(cls, component: Component, rng: np.random.Generator) -> "Density":
+    def from_component(cls, component: Component, proposal: Proposal) -> "Density":
         """Normalise over R^D, whichever measure the component was fitted under."""
         rule, mass = component.mass()
         error = effective = np.nan
@@ -43,7 +43,7 @@ class Density:
             error,
             effective,
             float(mass @ rule.volumes),
-            Proposal(rule.positions, mass + 1e-300, rng),
+            proposal,
         )
 
     def log_density(self, points: Floats, logs: Logs | None = None) -> tuple[Floats, Booleans]:

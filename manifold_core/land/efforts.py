@@ -40,5 +40,5 @@ def effort_for(n_features: int, n_components: int, sampled: bool, trial: bool) -
         points, draws = 100 + 100 * n_components, 150 + 30 * n_features
         effort = replace(effort, final_points=points, iterations=2, final_detail=ROUGH)
         return replace(effort, search_points=points, search_draws=draws, final_draws=draws)
-    points, draws = 300 + 100 * n_components, 300 + 60 * n_features
+    points, draws = 150 + 100 * n_components, 300 + 60 * n_features
     return replace(effort, search_points=points, iterations=8, search_draws=draws, final_draws=4000)

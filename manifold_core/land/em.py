@@ -7,6 +7,7 @@ from scipy.special import entr
 
 from ..arrays import Floats
 from .component import Component, Site, fit_component
+from .importance import Proposal
 from .mean_search import MeanSearch
 
 _TOLERANCE = 2e-4  # nats a point
@@ -41,7 +42,14 @@ class Mixture:
     @property
     def overlap(self) -> float:
         """The mean entropy of the points' assignments, in nats."""
-        return float(np.average(entr(self.responsibilities).sum(axis=0), weights=self.problem.counts))
+        return float(
+            np.average(entr(self.responsibilities).sum(axis=0), weights=self.problem.counts)
+        )
+
+    def proposals(self, rng: np.random.Generator) -> list[Proposal]:
+        """An importance sampler adapted to each component."""
+        pairs = zip(self.components, self._shares()[1], strict=True)
+        return [component.proposal(shares, rng) for component, shares in pairs]
 
     def settle(self, iterations: int) -> None:
         """EM with the means held still, which needs no new geodesics."""
@@ -89,7 +97,9 @@ class Mixture:
     def _expect(self) -> None:
         joint = np.array([component.log_density for component in self.components])
         self.log_density, self.responsibilities = marginalise(joint + np.log(self.weights)[:, None])
-        self.history.append(float(self.problem.counts @ self.log_density / self.problem.counts.sum()))
+        self.history.append(
+            float(self.problem.counts @ self.log_density / self.problem.counts.sum())
+        )
 
 
 def marginalise(joint: Floats) -> tuple[Floats, Floats]:

@@ -198,7 +198,9 @@ class LAND(DensityMixin, BaseEstimator):
                 estimator=self.estimator, criterion=self.criterion, random_state=seed,
             )  # fmt: skip
             setting = setting._replace(sigma=curve.attrs["best_sigma"])
-        return setting, [Solution(score.solution.means) for score in scores]
+        return setting, [
+            Solution(score.solution.means, proposals=score.solution.proposals) for score in scores
+        ]
 
     def _checked(self, X: ArrayLike) -> Floats:
         check_is_fitted(self, "densities_")

@@ -45,6 +45,7 @@ class Solution:
 
     means: Floats
     responsibilities: Floats | None = None  # of the search points
+    proposals: list[Proposal] | None = None  # where importance sampling is in use
     merit: float = -np.inf
     converged: bool = False
     n_iterations: int = 0
@@ -116,11 +117,11 @@ class Fitter:
             return rival
         if len(runners) > 1:
             map_on_cores(lambda mixture: mixture.climb(2), runners)
-        if self.effort.search_detail != ROUGH:
-            # A search gains from the errors of a rough grid, so a finer one has the last word.
+        if self.effort.search_detail != ROUGH or (problem.n_draws and not warm):
+            # A search exploits the errors of a rough grid or of ill-placed draws: look again.
             finer = replace(problem, detail=self.effort.search_detail)
             runners = map_on_cores(
-                lambda rough: self._resume(finer, Solution(rough.means, rough.responsibilities)),
+                lambda rough: self._resume(finer, self._solution(rough)),
                 runners,
             )
         best = _best(runners)
@@ -130,9 +131,7 @@ class Fitter:
                 progress(0.3 + 0.5 * iteration / self.effort.iterations, "Moving the means")
 
         best.climb(self.effort.iterations, report)
-        return Solution(
-            best.means, best.responsibilities, best.merit, best.converged, len(best.history)
-        )
+        return self._solution(best)
 
     def finish(self, metric: LocalMetric, solution: Solution) -> Fit:
         """Fit Σ and the weights at the means found, on all the points and in full detail."""
@@ -149,7 +148,9 @@ class Fitter:
         if self.n_components > 1:
             mixture.settle(30)
         rng = np.random.default_rng(self.seed)
-        return Fit(mixture, [Density.from_component(part, rng) for part in mixture.components])
+        return Fit(
+            mixture, list(map(Density.from_component, mixture.components, mixture.proposals(rng)))
+        )
 
     def _resume(self, problem: Problem, solution: Solution) -> Mixture:
         known = solution.responsibilities
@@ -158,20 +159,37 @@ class Fitter:
             known = np.eye(self.n_components)[nearest].T
         # Points that the search did not see have no say until the first E step.
         responsibilities = np.pad(known, [(0, 0), (0, len(problem.points) - known.shape[1])])
-        pairs = zip(solution.means, responsibilities, strict=True)
-        return Mixture([self._site(problem, *pair) for pair in pairs], responsibilities)
+        rows = zip(
+            solution.means, responsibilities, solution.proposals or [None] * len(known), strict=True
+        )
+        return Mixture([self._site(problem, *row) for row in rows], responsibilities)
 
-    def _site(self, problem: Problem, mean: Floats, responsibilities: Floats) -> Site:
+    def _solution(self, mixture: Mixture) -> Solution:
+        sampled = mixture.problem.n_draws > 0
+        return Solution(
+            mixture.means,
+            mixture.responsibilities,
+            mixture.proposals(np.random.default_rng(self.seed)) if sampled else None,
+            mixture.merit,
+            mixture.converged,
+            len(mixture.history),
+        )
+
+    def _site(
+        self,
+        problem: Problem,
+        mean: Floats,
+        responsibilities: Floats,
+        proposal: Proposal | None = None,
+    ) -> Site:
         if not problem.n_draws:
             return Site(problem, mean)
         rng = np.random.default_rng(self.seed)
-        points, shares = problem.points, problem.shares(responsibilities)
-        if problem.n_draws > self.effort.search_draws:
-            # A pilot shows where the model puts mass that the data does not.
-            rough = replace(problem, detail=ROUGH, n_draws=self.effort.search_draws)
-            rule, mass = fit_component(self._site(rough, mean, responsibilities), shares).mass()
-            points, shares = np.r_[points, rule.positions], np.r_[shares, mass / mass.sum()]
-        return Site(problem, mean, Proposal(points, shares, rng).draw(problem.n_draws, rng))
+        if proposal is None:
+            # A LAND's mass reaches about σ past its points.
+            shares = problem.shares(responsibilities)
+            proposal = Proposal(problem.points, shares, rng, blur=problem.metric.sigma)
+        return Site(problem, mean, proposal.draw(problem.n_draws, rng))
 
     def _fresh_starts(self, problem: Problem, alone: bool) -> list[Mixture]:
         """Without a grid every site is dear, so landmarks serve only to find clusters."""
@@ -198,15 +216,20 @@ class Fitter:
             sites = self._candidates(problem, pool, responsibilities)
             return max(sites, key=lambda site: fit_component(site, shares).merit(shares))
 
-        return [Mixture([best_site(row) for row in partition], partition) for partition in partitions]
+        return [
+            Mixture([best_site(row) for row in partition], partition) for partition in partitions
+        ]
 
-    def _candidates(self, problem: Problem, pool: list[Site], responsibilities: Floats) -> list[Site]:
+    def _candidates(
+        self, problem: Problem, pool: list[Site], responsibilities: Floats
+    ) -> list[Site]:
         """Means worth trying for one cluster: its centre, and points along its spine."""
         shares = problem.shares(responsibilities)
         centre = self._site(problem, shares @ problem.points, responsibilities)
         central = min([centre, *pool], key=lambda site: shares @ site.squared_distances)
         means = list(spine(central, shares, self.effort.spine_points))
-        return [centre, *map_on_cores(lambda mean: self._site(problem, mean, responsibilities), means)]
+        sites = map_on_cores(lambda mean: self._site(problem, mean, responsibilities), means)
+        return [centre, *sites] if problem.metric.n_features == 2 else sites
 
     @cached_property
     def _landmarks(self) -> list[int]:
@@ -234,7 +257,9 @@ def _best(mixtures: list[Mixture]) -> Mixture:
     counts = leader.problem.counts
 
     def ties(mixture: Mixture) -> bool:
-        error = np.sqrt(np.cov(leader.log_density - mixture.log_density, aweights=counts) / counts.sum())
+        error = np.sqrt(
+            np.cov(leader.log_density - mixture.log_density, aweights=counts) / counts.sum()
+        )
         return leader.merit - mixture.merit <= _TIE * error
 
     if len(leader.components) == 1:

@@ -31,7 +31,10 @@ class Proposal:
     The paper draws from one Gaussian, whose weights have infinite variance once σ is large.
     """
 
-    def __init__(self, points: Floats, shares: Floats, rng: np.random.Generator) -> None:
+    def __init__(
+        self, points: Floats, shares: Floats, rng: np.random.Generator, blur: float = 0.0
+    ) -> None:
+        """Follow `points` weighted by `shares`, widened by `blur` but at most doubled."""
         shares, dimension = shares / shares.sum(), points.shape[1]
         self._mean = shares @ points
         offsets = points - self._mean
@@ -41,7 +44,8 @@ class Proposal:
         covariance += np.diag(
             1e-3 * np.diag(covariance) + (1e-6 + (shares**2).sum() ** 2) * overall
         )
-        self._root = np.linalg.cholesky(covariance)
+        widening = np.minimum(blur**2, 3 * np.diag(covariance))
+        self._root = np.linalg.cholesky(covariance + np.diag(widening))
         self._centres = self._whiten(points[rng.choice(len(points), _KERNELS, p=shares)])
         self._bandwidth = _KERNELS ** (-1 / (dimension + 4))
 
