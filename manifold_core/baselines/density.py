@@ -11,7 +11,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KernelDensity
 
 from ..arrays import Floats
-from ..folds import Folds, split
+from ..folds import Folds, split, thin
 from ..geometry.checks import check_data
 from ..geometry.scales import spread
 
@@ -54,18 +54,15 @@ def reference_scores(X: ArrayLike, n_components: int = 1, folds: Folds = 5) -> p
 
     Rows: "gaussian_mixture" with the same number of components, "gaussian_mixture_bic" and
     "kernel_density". Columns: `held_out` and its standard error, `held_out_error`. At most 5,000
-    points of each fold are fitted, and as many scored.
+    points of each fold are fitted.
     """
-    data = check_data(X)
+    data = thin(check_data(X))
     fitters = {
         "gaussian_mixture": lambda train: fit_gaussian_mixture(train, n_components),
         "gaussian_mixture_bic": fit_gaussian_mixture_by_bic,
         "kernel_density": fit_kernel_density,
     }
-    pairs = [
-        (data[train[:_MOST_POINTS]], data[test[:_MOST_POINTS]])
-        for train, test in split(data, folds)
-    ]
+    pairs = [(data[train[:_MOST_POINTS]], data[test]) for train, test in split(data, folds)]
     scores = pd.DataFrame(
         {
             name: np.concatenate([fit(train).score_samples(test) for train, test in pairs])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .checks import MOST_POINTS_ABOVE_2D
+from ..folds import MOST_POINTS_ABOVE_2D
 from .curve import sigma_curve
 from .estimator import LAND
 from .selection import MOST_COMPONENTS

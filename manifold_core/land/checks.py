@@ -6,11 +6,7 @@ from typing import Any, get_args
 import numpy as np
 from sklearn.utils import check_random_state
 
-from ..arrays import Floats
 from .component import Estimator
-
-# Above 2-D the metric is a sum over its points, at every node of every point's geodesic.
-MOST_POINTS_ABOVE_2D = 2000
 
 
 def check_count(value: object, name: str) -> int:
@@ -35,10 +31,3 @@ def check_estimator(estimator: Estimator) -> Estimator:
 def draw_seed(random_state: int | np.random.RandomState | None) -> int:
     """One integer, from which every thread makes its own generator."""
     return int(check_random_state(random_state).randint(2**31 - 1))
-
-
-def thin(X: Floats) -> Floats:
-    """The rows that a fit uses: all in 2-D, otherwise a seeded sample from the whole."""
-    if X.shape[1] == 2 or len(X) <= MOST_POINTS_ABOVE_2D:
-        return X
-    return X[np.random.default_rng(0).choice(len(X), MOST_POINTS_ABOVE_2D, replace=False)]

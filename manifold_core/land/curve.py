@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from ..folds import Folds
+from ..folds import Folds, thin
 from ..geometry.checks import check_data, check_positive
 from ..geometry.scales import default_scales
-from .checks import check_count, check_estimator, check_option, draw_seed, thin
+from .checks import check_count, check_estimator, check_option, draw_seed
 from .component import Estimator
 from .validation import Checkpoint, Setting, Validation
 

@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..arrays import Booleans, Floats, Integers
-from ..folds import Folds
+from ..folds import Folds, thin
 from ..geometry.checks import check_data, check_points, check_positive
 from ..geometry.metric import LocalMetric
-from .checks import check_count, check_estimator, check_option, draw_seed, thin
+from .checks import check_count, check_estimator, check_option, draw_seed
 from .component import Estimator
 from .curve import Criterion, sigma_curve
 from .density import log_joints
@@ -195,7 +195,7 @@ class LAND(DensityMixin, BaseEstimator):
         if sigma is None and self.criterion != "held_out":
             curve = sigma_curve(
                 data, setting.n_components, None, setting.rho, self.folds,
-                estimator=self.estimator, criterion=self.criterion, random_state=seed,
+                estimator=self.estimator, criterion=self.criterion, random_state=self.random_state,
             )  # fmt: skip
             setting = setting._replace(sigma=curve.attrs["best_sigma"])
         return setting, [

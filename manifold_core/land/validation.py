@@ -16,8 +16,6 @@ from .efforts import effort_for
 from .em import marginalise
 from .fitting import Fitter, Solution
 
-_MOST_HELD_OUT = {True: 5000, False: 200}  # points scored in each fold, in 2-D and above
-
 
 class Setting(NamedTuple):
     """One model to score."""
@@ -116,8 +114,7 @@ class Validation:
         if self.with_bound:
             bounds = np.array([density.lower_bound(problem.points) for density in fit.densities])
             bound = average(bounds + np.log(weights)[:, None])
-        tested = self.X[test[: _MOST_HELD_OUT[self.X.shape[1] == 2]]]
-        held_out = marginalise(log_joints(weights, fit.densities, tested)[0])[0]
+        held_out = marginalise(log_joints(weights, fit.densities, self.X[test])[0])[0]
         share = bounded / problem.counts.sum()
         return FoldScore(
             solution, held_out, average(joints), average(joints + measures), bound, share

@@ -1,0 +1,137 @@
+import runpy
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from manifold_core import LocalMetric
+from manifold_core.geometry.normal import FINE, NormalCoordinates
+from tests.geometry import reference
+
+ARC = reference.arc(300, 0)
+
+
+def bent_sheet(count, dimension, seed=0):
+    others = np.random.default_rng(seed).normal(0, 0.1, (count, dimension - 2))
+    return np.hstack([reference.arc(count, seed), others])
+
+
+@pytest.mark.parametrize("dimension", [1, 2, 3, 10])
+def test_a_constant_metric_has_straight_geodesics(dimension):
+    X, ends = np.random.default_rng(0).normal(size=(2, 20, dimension))
+    metric = LocalMetric(X, 0.5, 1e12)
+    assert_allclose(metric.distance(X, ends), np.linalg.norm(ends - X, axis=1) / 1e6, rtol=1e-4)
+    assert_allclose(metric.log(X, ends), ends - X, atol=1e-5)
+    assert_allclose(metric.exp(X, ends), X + ends, atol=1e-8)
+
+
+@pytest.mark.parametrize("name", ["arc", "spiral", "ring", "clusters"])
+@pytest.mark.parametrize("sigma", [0.05, 0.2])
+def test_paths_are_as_short_as_the_yardstick(shared, name, sigma):
+    yardstick = runpy.run_path(str(shared / "yardstick.py"))
+    X, rng = reference.shapes(3)[name], np.random.default_rng(0)
+    starts, ends = X[:4], np.vstack([X[4:7], rng.uniform(-1.2, 1.2, 2)])
+    paths = LocalMetric(X, sigma, 1e-3).geodesics(starts, ends)
+    best = yardstick["shortest"](X, starts, ends, sigma, 1e-3)
+    for curve, rival in zip(paths.points, best, strict=True):
+        found, known = (yardstick["length"](X, c, sigma, 1e-3) for c in (curve, rival))
+        assert found < 1.005 * known
+    assert paths.converged.all()
+
+
+@pytest.mark.parametrize("dimension", [2, 3, 5])
+def test_length_and_initial_velocity_match_a_general_optimiser(dimension):
+    X = bent_sheet(80, dimension)
+    start, end = np.zeros((2, dimension))
+    start[:2], end[:2] = (-0.7, 0.7), (0.7, 0.7)
+    metric = LocalMetric(X, 0.3, 1e-2)
+    curve = reference.minimised_curve(X, start, end, 0.3, 1e-2)
+    assert metric.distance(start, end)[0] == pytest.approx(
+        reference.length(X, curve, 0.3, 1e-2), rel=3e-3
+    )
+    # The paper's misprinted equation keeps the speed constant too, but misses these nodes.
+    shot = metric.exp(start, np.linspace(0, 1, 17)[:, None] * metric.log(start, end))
+    assert_allclose(shot, curve, atol=0.015)
+
+
+@settings(max_examples=20)
+@given(
+    st.sampled_from(["arc", "spiral", "ring", "clusters"]), st.floats(0.05, 0.4), st.integers(0, 99)
+)
+def test_distance_is_a_distance_and_the_length_of_the_curve(name, sigma, seed):
+    X = reference.shapes(seed)[name]
+    metric, corners = LocalMetric(X, sigma, 1e-3), np.vstack([X[:2], 1.3 * X[2]])
+    following = np.roll(corners, 1, axis=0)
+    paths = metric.geodesics(corners, following)
+    assert_array_equal(paths.points[:, 0], corners)
+    assert_array_equal(paths.points[:, -1], following)
+    assert_allclose(paths.length, metric.distance(following, corners), rtol=5e-3)
+    assert 2 * paths.length.max() <= 1.005 * paths.length.sum()
+    assert (paths.length <= 1.001 * metric.straight_length(corners, following)).all()
+    measured = reference.length(X, paths.points[0], sigma, 1e-3)
+    assert paths.length[0] == pytest.approx(measured, rel=2e-3)
+
+
+@pytest.mark.parametrize(("unit", "offset"), [(1e-6, 0), (1e5, 3e9)])
+def test_unit_and_offset_change_nothing(unit, offset):
+    moved = ARC * unit + offset
+    plain = LocalMetric(ARC, 0.1, 1e-3).geodesics(ARC[0], ARC[1:20])
+    other = LocalMetric(moved, 0.1 * unit, 1e-3 * unit**2).geodesics(moved[0], moved[1:20])
+    assert_allclose(other.length, plain.length, rtol=1e-7)
+    assert_allclose((other.points - offset) / unit, plain.points, atol=1e-6)
+
+
+@pytest.mark.parametrize(("dimension", "sigma"), [(2, 0.05), (2, 0.15), (4, 0.2)])
+def test_exp_undoes_log(dimension, sigma):
+    X = bent_sheet(300, dimension)
+    metric = LocalMetric(X, sigma, 1e-3)
+    velocities = metric.log(X[0], X[:20])
+    assert np.median(np.linalg.norm(metric.exp(X[0], velocities) - X[:20], axis=1)) < 1e-6
+    speeds = np.sqrt((velocities**2 * metric.tensor(X[0])).sum(axis=1))
+    assert_allclose(speeds, metric.distance(X[0], X[:20]), rtol=3e-3)
+
+
+def test_straight_length_matches_quadrature():
+    ends = np.array([[1.0, 0.0], [8.0, -3.0], [-1.0, 0.1]])
+    lines = [np.linspace([-1.0, 0.1], end, 200) for end in ends]
+    expected = [reference.length(ARC, line, 0.05, 1e-3) for line in lines]
+    assert_allclose(LocalMetric(ARC, 0.05, 1e-3).straight_length([-1, 0.1], ends), expected, 1e-3)
+
+
+def test_a_far_outlier_changes_no_path_and_can_be_reached():
+    X = np.vstack([ARC, [3e4, -4e4]])
+    metric = LocalMetric(X, 0.08, 1e-3)
+    alone = LocalMetric(ARC, 0.08, 1e-3).distance(ARC[0], ARC[1:30])
+    assert_allclose(metric.distance(ARC[0], ARC[1:30]), alone, rtol=1e-3)
+    assert metric.distance(ARC[0], X[-1])[0] == pytest.approx(5e4 / np.sqrt(1e-3), rel=1e-3)
+
+
+def test_many_pairs_keep_their_order():
+    metric, starts, ends = LocalMetric(ARC, 0.15, 1e-3), ARC[np.arange(600) % 2], np.r_[ARC, ARC]
+    paths = metric.geodesics(starts, ends)
+    assert paths.length[0] == 0
+    for n in (1, 250, 599):
+        assert paths.length[n] == pytest.approx(metric.distance(starts[n], ends[n])[0], rel=1e-3)
+        assert paths.length[n] == pytest.approx(
+            reference.length(ARC, paths.points[n], 0.15, 1e-3), 2e-3
+        )
+    assert metric.distance(ARC[0], np.empty((0, 2))).shape == (0,)
+
+
+def test_distance_field_matches_the_curves():
+    metric = LocalMetric(ARC, 0.1, 1e-3)
+    assert_allclose(metric.distance_field(ARC[0], ARC[1:]), metric.distance(ARC[0], ARC[1:]), 0.02)
+
+
+def test_normal_coordinates_move_with_their_origin_as_the_jacobian_says():
+    X = bent_sheet(100, 3)
+    metric, detail = LocalMetric(X, 0.3, 1e-2), FINE._replace(fineness=12.0)
+    jacobian = NormalCoordinates(metric, X[0], detail).at(X[1:9]).jacobian
+    for k, nudge in enumerate(3e-3 * np.eye(3)):
+        after, before = (
+            NormalCoordinates(metric, X[0] + side * nudge, detail).at(X[1:9]).coordinates
+            for side in (1, -1)
+        )
+        assert_allclose(jacobian[:, :, k], (after - before) / 6e-3, atol=0.02 * abs(jacobian).max())
