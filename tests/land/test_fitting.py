@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from manifold_core import LAND, LocalMetric, default_scales
+from manifold_core import LAND, LocalMetric
 from manifold_core.geometry.normal import ROUGH
 from manifold_core.land.component import Problem, Site
 from manifold_core.land.em import Mixture
@@ -84,8 +84,7 @@ def test_no_component_collapses_on_duplicates_or_an_outlier(extra):
 
 def test_collinear_points_give_a_finite_density_on_their_line():
     X = np.random.default_rng(0).normal(size=(100, 1)) * [1, 2]
-    scales = default_scales(X)
-    model = LAND(1, scales.sigma, scales.rho).fit(X)
+    model = LAND(sigma=0.3, folds=2).fit(X)
     assert np.isfinite(model.score_samples(X)).all()
     assert model.score(X) > model.score(X + np.array([0.5, -0.25])) + 3
 
