@@ -185,7 +185,7 @@ SCALING = Choice(
     "scaling",
     "Scaling",
     default=_default_scaling,
-    options={"none": "None", "standardize": "Standardise", "common": "One factor"},
+    options={"none": "None", "standardize": "Standardise", "common": "Uniform"},
     help="Keep the units, give each column variance 1, or rescale them all alike.",
     **_OF_DATASET,
 )

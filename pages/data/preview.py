@@ -13,7 +13,15 @@ from manifold_core.data.readers import DELIMITERS
 from manifold_core.data.table import Column
 
 from ..common.address import link
-from ..common.data import COLUMNS, DATASET, UploadKey, positions_of, source_table
+from ..common.data import (
+    COLOUR,
+    COLUMNS,
+    DATASET,
+    MOST_LISTED_COLUMNS,
+    UploadKey,
+    positions_of,
+    source_table,
+)
 from ..common.settings import Integer, View
 from ..common.upload import file_button, transfer_area
 from ..common.visitor import visitor
@@ -67,7 +75,9 @@ def cells(view: View) -> html.Div:
     first = view[FIRST_COLUMN] - 1
     shown = range(first, min(first + SHOWN_COLUMNS, len(table.columns)))
     used = set(chosen)
-    head = html.Tr([_heading(table.columns[p], p, p in used) for p in shown])
+    # The menu of colours lists only so many columns, so a wide table offers each one here.
+    colours = len(table.columns) > MOST_LISTED_COLUMNS and not view[REVIEW]
+    head = html.Tr([_heading(table.columns[p], p, p in used, colours) for p in shown])
     rows = table.frame.iloc[:SHOWN_ROWS, shown.start : shown.stop].itertuples(index=False)
     body = [html.Tr([html.Td(_cell(value)) for value in row]) for row in rows]
     grid = html.Div(
@@ -125,7 +135,7 @@ def _reading_controls(key: str, table: Table) -> html.Div:
     return transfer_area(html.Div(controls, className="row reading"))
 
 
-def _heading(column: Column, position: int, used: bool) -> html.Th:
+def _heading(column: Column, position: int, used: bool, colours: bool) -> html.Th:
     role = "feature" if used else "other" if column.role == "feature" else column.role
     state: dict[str, Any] = {"aria-checked": json.dumps(used), "data-focus": f"tick-{position}"}
     tick = html.Button(
@@ -136,8 +146,11 @@ def _heading(column: Column, position: int, used: bool) -> html.Th:
         className="tick",
         **state,
     )
-    guess = html.Small(f"{position + 1} · {ROLES[role]}" + ("" if column.numeric else ", text"))
-    return html.Th([tick, guess], scope="col", title=column.reason, className="used" * used)
+    guess: list[Any] = [f"{position + 1} · {ROLES[role]}" + ("" if column.numeric else ", text")]
+    if colours:
+        guess += [" · ", link("colour", None, {COLOUR: column.name})]
+    contents = [tick, html.Small(guess)]
+    return html.Th(contents, scope="col", title=column.reason, className="used" * used)
 
 
 def _cell(value: Any) -> str:

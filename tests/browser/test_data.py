@@ -47,7 +47,11 @@ def test_examples_open_from_the_gallery_and_back_returns(page):
     wait_for_points(page, 500)
     expect(page.locator("#data-plot-caption")).to_contain_text("LeCun")
     expect(page.locator("#data-form")).to_contain_text("of the variance of 784 columns")
-    page.go_back()
+    page.click(".preview summary")
+    page.get_by_role("link", name="Last").click()
+    page.locator("th", has_text="pixel 784").get_by_role("link", name="colour").click()
+    expect(page.locator("[data-setting=colour] [aria-pressed=true]")).to_have_text("pixel 784")
+    page.evaluate("history.go(-3)")
     wait_for_points(page, 120)
 
 
@@ -70,7 +74,9 @@ def test_an_upload_is_prepared_by_choices_that_a_reload_keeps(page):
     page.get_by_role("checkbox", name="beak").click()
     wait_for_axes(page, "wing", "mass")
     page.get_by_role("checkbox", name="mass").click()
-    expect(page.locator("[data-live=data-picture] .live-failure")).to_contain_text("Only one column")
+    expect(page.locator("[data-live=data-picture] .live-failure")).to_contain_text(
+        "Only one column"
+    )
     page.get_by_role("checkbox", name="beak").click()
     wait_for_axes(page, "wing", "beak")
 
@@ -80,7 +86,14 @@ def test_a_bad_file_names_its_cause_and_the_data_stays(page, tmp_path):
         huge.truncate(limits.MAX_BYTES + 10**6)
     page.set_input_files("#data-sources input", tmp_path / "huge.csv")
     expect(page.locator("#data-sources")).to_contain_text("the limit is 250 MB")
-    upload(page, "nothing.csv", b"")
+    dropped = page.evaluate_handle(
+        """() => {
+            const transfer = new DataTransfer();
+            transfer.items.add(new File([], "nothing.csv"));
+            return transfer;
+        }"""
+    )
+    page.dispatch_event(".sidebar", "drop", {"dataTransfer": dropped})
     expect(page.locator("#data-sources")).to_contain_text(re.compile("nothing.csv.*empty"))
     upload(page, "same.csv", b"x,y\n" + b"1.5,2.5\n" * 9)
     expect(page.locator(".refusal")).to_contain_text("identical")
