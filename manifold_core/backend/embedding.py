@@ -3,6 +3,7 @@
 import time
 import warnings
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -61,6 +62,7 @@ class Neighbours:
 class Embedding:
     """A finished fit. If its edges were edited, `before` is the model from which that was done.
 
+    `compared` then holds those two run to their ends, since only such bounds can be compared.
     `short_circuit` is the missing edge that would do most harm, for trying out.
     """
 
@@ -68,6 +70,7 @@ class Embedding:
     seconds: float
     short_circuit: tuple[int, int]
     before: LLLVM | None = None
+    compared: tuple[LLLVM, LLLVM] | None = None
 
     @property
     def neighbours(self) -> Neighbours:
@@ -101,15 +104,21 @@ def fit(spec: DataSpec, recipe: Recipe) -> Embedding:
     """Embed all the chosen columns, publishing each `FitProgress` as a partial result."""
     data, frames = prepared(spec).all_columns, _Frames()
     before = None if recipe == recipe.unedited else fit(spec, recipe.unedited).model
-    begin = time.perf_counter()
+    begin, compared = time.perf_counter(), None
     # The page shows the model's own list of warnings.
     with warnings.catch_warnings(action="ignore", category=EmbeddingWarning):
         if before is None:
             model = LLLVM(**recipe.keywords)
             model.fit(data, hold_out=held_out_rows(spec), progress=frames)
         else:
-            model = before.refit(data, recipe.added, recipe.removed, progress=frames)
-    return Embedding(model, time.perf_counter() - begin, _short_circuit(data, model), before)
+            refit = partial(before.refit, data, progress=frames)
+            model = refit(recipe.added, recipe.removed, early_stopping=before.stopped_early_)
+            compared = (
+                refit() if before.stopped_early_ else before,
+                refit(recipe.added, recipe.removed) if model.stopped_early_ else model,
+            )
+    seconds = time.perf_counter() - begin
+    return Embedding(model, seconds, _short_circuit(data, model), before, compared)
 
 
 class _Frames:

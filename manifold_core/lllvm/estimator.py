@@ -198,21 +198,20 @@ class LLLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         X: ArrayLike,
         add: ArrayLike = (),
         remove: ArrayLike = (),
+        *,
+        early_stopping: bool = False,
         progress: Watcher | None = None,
     ) -> Self:
         """A new model of the same X, from the same kind of start, with some edges changed.
 
-        `add` and `remove` are pairs from `fitted_rows_`. Nothing further is pruned, and a fit that
-        stopped early is matched iteration for iteration, so that the two bounds can be compared.
+        `add` and `remove` are pairs from `fitted_rows_`. Nothing further is pruned. Only the
+        bounds of full runs can be compared: if this fit stopped early, compare with `refit(X)`.
         """
         check_is_fitted(self)
-        model = clone(self).set_params(early_stopping=False)
-        if not self.converged_:
-            model.set_params(max_iter=self.n_iter_)
+        model = clone(self).set_params(early_stopping=early_stopping)
         data = validate_data(model, X, dtype=np.float64)
         layout = self._layout.edited(data, self.edges_, add, remove)
-        model._fit(data, layout, self.init_, progress)
-        return model.set_params(early_stopping=self.early_stopping, max_iter=self.max_iter)
+        return model._fit(data, layout, self.init_, progress)
 
     def transform(self, X: ArrayLike) -> Floats:
         """Place new rows by their nearest fitted rows. A fitted row gets its own coordinates."""

@@ -46,7 +46,7 @@ def verdict(run: Run) -> list[str]:
         ]
     if run.ascent.gain <= 0:
         return [
-            "The gain is negative: the model explains this data no better than as noise, and "
-            "tends to collapse on it. Read the embedding as a picture, not as evidence."
+            "The gain is negative: with this few points or this much noise, the model finds no "
+            "evidence of a manifold and tends to collapse. The picture may still be of use."
         ]
     return []

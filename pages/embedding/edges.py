@@ -63,8 +63,13 @@ def editor(view: View, result: Embedding | None) -> list[Any]:
 
 
 def _reading(result: Embedding) -> str:
+    if (result.compared or [result.model])[0].gain_ <= 0:
+        return "The gain is negative, so the bound cannot be relied on to notice a short circuit."
     if result.before is not None and not result.before.converged_:
-        return "This fit had not converged, so a change in the bound may be down to chance."
+        return (
+            "These bounds come from running both graphs to the end, past the fit that is drawn. "
+            "On such data the optimum that a run happens to find can matter more than an edge."
+        )
     return (
         "On a clean surface a short circuit lowers the bound by tens of nats or more, and a "
         "harmless edge by a few. Removing edges tends to raise it in any case."

@@ -61,7 +61,8 @@ def edges_table(view: View) -> pd.DataFrame:
 
 def bounds_table(view: View) -> pd.DataFrame:
     result = finished_fit(view)
-    runs = {"lower bound": result.model, "before the edits": result.before}
+    before, after = result.compared or (None, None)
+    runs = {"lower bound": result.model, "before the edits": before, "after the edits": after}
     table = pd.DataFrame({name: pd.Series(m.lower_bounds_) for name, m in runs.items() if m})
     return table.set_axis(table.index + 1).reset_index(names="iteration")
 
@@ -105,13 +106,14 @@ def _entries(view: View) -> list[studies.Entry]:
 
 def fit_script(view: View) -> str:
     asked, held_out = recipe(view), held_out_rows(data_spec(view))
+    edits = "add=$added, remove=$removed, early_stopping=model.stopped_early_"
     arguments = ", ".join(f"{name}=${name}" for name in asked.keywords)
     lines = [
         "from manifold_core import LLLVM\n",
         "Y = data.all_columns",
         f"model = LLLVM({arguments})",
         "model.fit(Y, hold_out=$held_out)" if len(held_out) else "model.fit(Y)",
-        *["model = model.refit(Y, add=$added, remove=$removed)"] * (asked != asked.unedited),
+        *[f"model = model.refit(Y, {edits})"] * (asked != asked.unedited),
         "print(model.lower_bound_, model.embedding_)",
     ]
     values = {"held_out": held_out, "added": asked.added, "removed": asked.removed}

@@ -180,7 +180,7 @@ def _new_rows(view: View, result: Embedding) -> tuple[dict[str, Floats], list[An
 
 
 def _bound(result: Embedding) -> tuple[Figure, list[Any]]:
-    model, before = result.model, result.before
+    before, model = result.compared or (None, result.model)
     if before is None:
         numbers = {"Bound": f"{model.lower_bound_:,.1f}", "Gain": f"{model.gain_:,.1f}"}
     else:

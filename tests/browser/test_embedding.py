@@ -1,0 +1,106 @@
+import pytest
+from playwright.sync_api import expect
+
+from manifold_core import load_example
+from tests.browser.waiters import read_plot, wait_for_job, wait_for_plot
+
+DATA, LATENT = "#embedding-data", "#embedding-latent"
+SMALL = "/embedding?dataset=s_curve&size=250&neighbours=7"
+
+
+def open_fit(page, address=SMALL):
+    page.goto(address)
+    wait_for_job(page, "embedding")
+    expect(page.locator("#embedding-bound-caption")).to_contain_text("Gain")
+    wait_for_plot(page, LATENT, "plot.data.some(trace => trace.hovertext)")
+
+
+def has_trace(name):
+    return f"plot.data.some(trace => trace.name === '{name}')"
+
+
+def pixels(page, x, y):
+    """Where JavaScript expressions for latent coordinates lie in the window."""
+    box, axes = "plot.getBoundingClientRect()", "plot._fullLayout"
+    return read_plot(
+        page,
+        f"""[{box}.left + {axes}._size.l + {axes}.xaxis.l2p({x}),
+             {box}.top + {axes}._size.t + {axes}.yaxis.l2p({y})]""",
+        LATENT,
+    )
+
+
+def pixels_of_extreme(page, pick):
+    points = "plot._fullData.find(trace => trace.customdata)"
+    x = f"Math.{pick}(...{points}.x)"
+    return pixels(page, x, f"{points}.y[{points}.x.indexOf({x})]")
+
+
+def test_the_two_plots_share_hover_and_selection(page):
+    open_fit(page)
+    wait_for_plot(page, DATA, has_trace("Tangent planes"))
+    page.mouse.move(*pixels_of_extreme(page, "max"), steps=2)
+    expect(page.locator(f"{DATA} .linked-points .hovered")).to_be_visible()
+
+    page.mouse.move(*pixels(page, -1, -1))
+    page.mouse.down()
+    for corner in [(1, -1), (1, 1), (-1, 1)]:
+        page.mouse.move(*pixels(page, *corner), steps=2)
+    page.mouse.up()
+    wait_for_plot(page, DATA, has_trace("Selected"))
+    chosen = read_plot(page, "plot._fullData.at(-1).selectedpoints.length", LATENT)
+    assert read_plot(page, "plot.data.at(-1).x.length", DATA) == chosen > 0
+
+
+def test_an_edge_between_two_clicked_points_lowers_the_bound(page):
+    open_fit(page, f"{SMALL}&part=edges&picture=2")
+    for pick in ("min", "max"):
+        page.mouse.move(*pixels_of_extreme(page, pick), steps=2)
+        expect(page.locator(f"{LATENT} .hovered")).to_be_visible()
+        page.mouse.down()
+        page.mouse.up()
+    expect(page.locator("#embedding-bound-caption")).to_contain_text("Change -")
+    wait_for_plot(page, LATENT, has_trace("Added"))
+    page.get_by_role("link", name="Undo all").click()
+    expect(page.locator("#embedding-bound-caption")).to_contain_text("Gain")
+
+
+def test_new_rows_are_placed_and_the_embedding_becomes_the_data(page, tmp_path):
+    open_fit(page, f"{SMALL}&picture=2")
+    rows = load_example("s_curve", size=30, seed=5).features
+    for name, frame, message in [
+        ("wrong.csv", rows.add_prefix("other "), "no column"),
+        ("new.csv", rows, "Placed 30 new rows"),
+    ]:
+        frame.to_csv(tmp_path / name, index=False)
+        with page.expect_file_chooser() as chooser:
+            page.get_by_role("button", name="Place new rows").click()
+        chooser.value.set_files(tmp_path / name)
+        expect(page.locator(f"{LATENT}-caption")).to_contain_text(message)
+    wait_for_plot(page, LATENT, has_trace("New rows"))
+
+    page.get_by_role("button", name="Use as the data set").click()
+    page.wait_for_url("**/geodesics?*")
+    wait_for_plot(page, "main", "plot.layout.xaxis?.title?.text === 'LL-LVM 1'")
+
+
+def test_a_click_in_the_latent_plane_shows_an_image(page):
+    open_fit(page, "/embedding?dataset=mnist_0_to_4&latent=1")
+    wait_for_plot(page, "#embedding-images", "plot.layout.images?.length === 8")
+    page.mouse.move(*pixels(page, 0, 2.5), steps=2)
+    page.mouse.down()
+    page.mouse.up()
+    wait_for_plot(page, "#embedding-images", "plot.layout.images?.length === 9")
+
+
+@pytest.mark.parametrize(
+    ("part", "job", "plot", "condition"),
+    [
+        ("bound", "sweep", "by-neighbours", "plot.data[1]?.y.length === 9"),
+        ("methods", "comparison", "methods", "plot.layout.annotations.length === 8"),
+    ],
+)
+def test_studies_fill_in(page, part, job, plot, condition):
+    page.goto(f"/embedding?dataset=s_curve&size=60&part={part}")
+    wait_for_job(page, f"embedding-{job}")
+    wait_for_plot(page, f"#embedding-{plot}", condition)
