@@ -157,7 +157,7 @@ def details(model: Model) -> Details:
     }
     samples, clusters = land.sample(N_SAMPLES)
     return Details(
-        pd.DataFrame(components), land.covariances_, pd.concat(tables), drawn,
+        pd.DataFrame(components), np.asarray(land.covariances_, float), pd.concat(tables), drawn,
         np.concatenate(tangents, axis=1), samples, clusters + 1, land.n_samples_fit_,
         bool(land.converged_),
     )  # fmt: skip

@@ -30,6 +30,8 @@ SKETCH_DRAWS = 1200
 _SKETCH_NODES = 130
 _CHECK_DRAWS = {True: 20_000, False: 4000}  # in 2-D and above
 _CHECK_ROWS = 160
+# The share of its progress by which `sigma_curve` has scored every σ once.
+_FIRST_PASS = 0.89
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,8 @@ def sweep(
         # A resumed run replays what it had, and the curve on screen must not shrink meanwhile.
         if earlier is None or len(curve) >= len(earlier.curve):
             so_far = Sweep(curve, False, known)
-            report(0.9 * share, f"{len(curve)} done", so_far)
+            stage = "; now refining them" if share > _FIRST_PASS else ""
+            report(0.9 * share, f"{len(curve)} done{stage}", so_far)
             if X.shape[1] > 2:
                 # Too slow to make while the pointer waits.
                 for row in range(len(curve)):

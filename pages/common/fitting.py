@@ -1,7 +1,7 @@
 """What the Likelihood and Density pages share: the model in the address, and words about it."""
 
 from collections.abc import Mapping
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 from dash import html
@@ -27,6 +27,8 @@ RIVALS = {
 }
 # Scores closer than this, in nats a point, are called level.
 LEVEL = 0.01
+# Beyond so many points, in 2-D and above, cross-validation looks at samples of its folds.
+MOST_UNSAMPLED = {True: 6250, False: 250}
 
 
 class Starts(Setting[Means | None]):
@@ -38,20 +40,14 @@ class Starts(Setting[Means | None]):
             means = np.array([mean.split(",") for mean in text.split(";")], dtype=float)
         except ValueError:
             means = np.empty(0)
-        low, high = view.given(_surroundings)
+        reach = 10 * np.ptp(X, axis=0).max()
+        low, high = X.min(axis=0) - reach, X.max(axis=0) + reach
         if means.shape != (view[K], X.shape[1]) or not ((low <= means) & (means <= high)).all():
             raise ValueError("it must be one point near the data for each component")
         return tuple(map(tuple, means.tolist()))
 
     def format(self, value: Means | None) -> str:
         return ";".join(",".join(map(repr, mean)) for mean in value or ())
-
-
-def _surroundings(view: View) -> tuple[Any, Any]:
-    X = current_data(view).points
-    low, high = X.min(axis=0), X.max(axis=0)
-    margin = 10 * (high - low).max()
-    return low - margin, high + margin
 
 
 ESTIMATOR = Choice(
@@ -119,6 +115,13 @@ def verdict(score: float, rivals: Mapping[str, float], subject: str = "The LAND"
     lead = score - rivals[name]
     joint = "but" if (same >= LEVEL) != (lead >= LEVEL) and same > lead else "and"
     return f"{first}, {joint} {margin(lead)} {RIVALS[name]}."
+
+
+def folds_note(view: View) -> str:
+    """The sentence owed when held-out scores rest on samples."""
+    count, dimensions = current_data(view).points.shape
+    is_sampled = count > MOST_UNSAMPLED[dimensions == 2]
+    return "Each fold is fitted and scored on a random sample of its points." if is_sampled else ""
 
 
 def margin(lead: float) -> str:

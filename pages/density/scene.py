@@ -14,6 +14,7 @@ from ..common.fitting import (
     COMPONENT,
     ESTIMATORS,
     axis_titles,
+    folds_note,
     margin,
     plane_revision,
     signed,
@@ -82,7 +83,8 @@ class Scene:
         if self.details is not None:
             bounded = self.details.points["bounded"]
             first.append(statistic("Needed the bound", f"{bounded.sum():,} of {len(bounded):,}"))
-        notes = [self.verdict() if self.rival else "", *self._notes()]
+        notes = [self.verdict(), folds_note(self.view)] if self.rival else []
+        notes += self._notes()
         return [html.P(first), html.P(" ".join(filter(None, notes)))]
 
     def verdict(self) -> str:

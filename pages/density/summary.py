@@ -8,7 +8,7 @@ from dash import html
 
 from manifold_core.backend.density import Details
 
-from ..common.fitting import signed
+from ..common.fitting import folds_note, signed
 from ..figures.likelihood import REFERENCES
 from .scene import N_UNLIKELY, Scene
 from .settings import POINTS
@@ -43,7 +43,8 @@ def _scores(scene: Scene) -> list[Any]:
     return [
         html.H2("Is it better than Gaussians?"),
         _table(["Held-out", "Nats a point"], rows),
-        html.P(words, className="verdict"),
+        html.P(words),
+        html.P(folds_note(scene.view), className="help"),
     ]
 
 

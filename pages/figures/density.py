@@ -169,7 +169,8 @@ def tangent_figure(
 ) -> Figure:
     """Points in normal coordinates, with the component's Gaussian as `outlines` about the mean."""
     colour = COMPONENT_COLOURS[component]
-    mean = mean_trace(np.zeros((1, 2))) | {"text": [str(component + 1)]}
+    mean = mean_trace(np.zeros((1, 2)))
+    mean["text"] = [str(component + 1)]
     mean["marker"]["color"] = colour
     # Other clusters can lie hundreds of deviations away, and would shrink this one to a dot.
     reach = 2 * np.abs(outlines).max(axis=(0, 1))

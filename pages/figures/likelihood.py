@@ -81,7 +81,7 @@ def curve_figure(
         domain = [index * height, (index + 1) * height - PANEL_GAP]
         layout[f"yaxis{index + 2}"] = axis | {"domain": domain}
 
-    shapes = []
+    shapes: list[dict[str, Any]] = []
     if is_complete:
         labels, shapes = _regions(curve, ends, limits)
         traces.append(labels)
@@ -145,7 +145,7 @@ def _panel(curve: pd.DataFrame, column: str) -> tuple[Trace, dict[str, Any]]:
         # It can fall by thousands of nats, so the axis is logarithmic away from zero.
         series |= {"y": np.arcsinh(values).tolist(), "text": [f"{v:.4g}" for v in values]}
         series["hovertemplate"] = f"{title} %{{text}}<extra></extra>"
-        heights = np.linspace(*np.arcsinh([values.min(), values.max()]), 7)[[1, 5]]
+        heights = np.interp([0.15, 0.85], [0, 1], np.arcsinh([values.min(), values.max()]))
         ticks = [float(f"{value:.2g}") for value in np.sinh(heights)]
         axis |= {
             "tickvals": np.arcsinh(ticks).tolist(),
@@ -191,7 +191,7 @@ def _series(
     }
 
 
-def _unhovered(xs: ArrayLike, ys: ArrayLike, mode: str, **style: Any) -> Trace:
+def _unhovered(xs: ArrayLike, ys: ArrayLike, mode: str, /, **style: Any) -> Trace:
     place = {"x": np.asarray(xs).tolist(), "y": np.asarray(ys).tolist()}
     return {"type": "scatter", "mode": mode, **place, "hoverinfo": "skip", **style}
 
@@ -199,7 +199,9 @@ def _unhovered(xs: ArrayLike, ys: ArrayLike, mode: str, **style: Any) -> Trace:
 def _band(xs: pd.Series, values: pd.Series, errors: pd.Series) -> Trace:
     outline = np.r_[xs, xs[::-1]], np.r_[values + errors, (values - errors)[::-1]]
     style = {"fill": "toself", "fillcolor": BAND, "line": {"width": 0}}
-    return _unhovered(*outline, "lines", legendgroup="band", showlegend=False, **style)
+    return _unhovered(
+        outline[0], outline[1], "lines", legendgroup="band", showlegend=False, **style
+    )
 
 
 def _level(ends: list[float], level: float, name: str, colour: str, dash: str) -> Trace:

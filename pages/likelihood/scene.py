@@ -27,6 +27,7 @@ from ..common.fitting import (
     MEANS,
     axis_titles,
     current_model,
+    folds_note,
     plane_revision,
     signed,
     verdict,
@@ -151,9 +152,7 @@ def _findings(view: View, found: Sweep, score: float) -> list[str]:
     used, count = curve.attrs["n_samples"], len(current_data(view).points)
     if used < count:
         notes.append(f"The curve uses a random {used:,} of the {count:,} points.")
-    elif count > (6250 if current_data(view).n_dimensions == 2 else 250):
-        notes.append("Each fold is fitted and scored on a random sample of its points.")
-    return notes
+    return [*notes, folds_note(view)]
 
 
 def _best_picture(view: View, hovered: float | None) -> tuple[Model, DensityPicture | None, bool]:

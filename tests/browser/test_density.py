@@ -32,7 +32,8 @@ def switch(page, setting):
 def test_the_curve_fills_in_and_a_click_sets_sigma_for_all_pages(page):
     page.goto(f"/likelihood?size={SIZE}")
     wait_for_plot(page, CURVE, named("Best so far"))
-    wait_for_job(page, "sweep")
+    # A hundred fits, at low priority, can take minutes on a busy machine.
+    page.wait_for_selector("#sweep-job[data-phase=done]", timeout=300_000)
     wait_for_plot(page, CURVE, named("Kernel estimate"))
     expect(page.locator(f"{CURVE}-caption")).to_contain_text("a Gaussian mixture with the same K")
     expect(page.locator(CURVE)).to_contain_text("supported")
