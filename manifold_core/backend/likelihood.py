@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..folds import thin
 from ..geometry import LocalMetric
 from ..geometry.normal import FINE
 from ..land import sigma_curve
-from ..land.checks import thin
 from ..land.component import Estimator
 from ..land.curve import Criterion
 from ..land.efforts import effort_for
