@@ -82,7 +82,7 @@ class Terrain:
         isolation = KDTree(sample).query(sample, [min(6, len(sample))])[0].ravel()
         candidates = sample[isolation <= np.quantile(isolation, 0.9, method="higher")]
         candidates = candidates[: 150 if self.is_flat else 40]
-        metric = LocalMetric(self.X)
+        metric = LocalMetric(sample if self.is_flat else sample[: _SAMPLE // 4])
         first = candidates[metric.distance(candidates[0], candidates).argmax()]
         second = candidates[metric.distance(first, candidates).argmax()]
         left, right = sorted((float(x), float(y)) for x, y in (first[self.axes], second[self.axes]))

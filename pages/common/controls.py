@@ -94,6 +94,7 @@ def _slider(setting: Bounded[Any], view: View) -> list[Any]:
     low, high = min(low, value), max(high, value)
     whole = isinstance(setting, Integer)
     scale = {"low": low, "high": high, "steps": LOG_STEPS if setting.log else 0, "whole": whole}
+    track: tuple[float, float, float]
     if setting.log:
         position = round(LOG_STEPS * math.log(value / low) / (math.log(high / low) or 1))
         track = (0, LOG_STEPS, 1)

@@ -44,10 +44,12 @@ class Live:
         A region of the shell has no view, as it is laid out before any address is known.
         """
         names = self._names()
-        address = view and {name: view.address[name] for name in names if name in view.address}
         # The token tells this region's answers from late ones to an earlier layout of the page.
         token = uuid4().hex
-        request = view and {"address": address, "token": token}
+        request = None
+        if view is not None:
+            address = {name: view.address[name] for name in names if name in view.address}
+            request = {"address": address, "token": token}
         marks: dict[str, Any] = {
             "data-live": self.name,
             "data-watched": json.dumps(names),
@@ -98,8 +100,8 @@ class Live:
     def _view(self, request: dict[str, Any]) -> View:
         changed = request.get("changed")
         alone = list(ctx.triggered_prop_ids.values()) == [self.request]
-        trusted = alone and isinstance(changed, list)
-        return View(request.get("address"), [str(name) for name in changed] if trusted else None)
+        names = [str(name) for name in changed] if alone and isinstance(changed, list) else None
+        return View(request.get("address"), names)
 
     def _names(self) -> list[str]:
         settings = named(self.watched)

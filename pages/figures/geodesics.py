@@ -65,6 +65,7 @@ def metric_figure(
         margin={"l": 64, "r": 100, "t": 34, "b": 48},
         showlegend=True,
         legend={"itemsizing": "trace"},
+        modebar={"remove": ["select2d", "lasso2d"]},
         **layout,
     )
 
