@@ -134,7 +134,8 @@ def contour_trace(distances: Picture, reach: float) -> Trace:
         "dy": ys[1] - ys[0],
         "autocontour": False,
         "contours": {"coloring": "none", "start": step, "end": 1.3 * reach + step, "size": step},
-        "line": {"color": GREEN, "width": 1.3},
+        "line": {"color": INK, "width": 1},
+        "opacity": 0.5,
         "name": f"Every {step:g} from A",
         "showlegend": True,
         "showscale": False,
@@ -164,11 +165,13 @@ def strips_figure(strips: Mapping[str, Sequence[Image.Image]]) -> Figure:
             images.append(_image(source, 0.94, 0.94) | place)
     last = max(map(len, strips.values())) - 1
     bare = {"showline": False, "ticks": "", "fixedrange": True, "constrain": "domain"}
+    ends = {"tickvals": [0, last], "ticktext": ["A", "B"]}
     names = {"tickvals": list(range(len(strips))), "ticktext": list(strips), "tickangle": 0}
     return figure(
         [],
         xaxis=bare | names | {"range": [-0.5, len(strips) - 0.5], "side": "top"},
-        yaxis=bare | {"range": [last + 0.5, -0.5], "tickvals": [0, last], "ticktext": ["A ", "B "]},
+        # Columns are wider than rows are high, to leave room for their names.
+        yaxis=bare | ends | {"range": [last + 0.5, -0.5], "scaleratio": 0.75},
         images=images,
         margin={"l": 20, "r": 4, "t": 28, "b": 4},
         font={"size": 13},

@@ -28,7 +28,7 @@ from .settings import (
     STRIP_IMAGES,
 )
 
-PLOT = Plot("geodesics-plot", "Shortest paths under the learned metric")
+PLOT = Plot("geodesics-plot", "Shortest paths on the data")
 STRIPS = Plot("geodesics-strips", "Images")
 LIVE = Live("geodesics", "data", "colour", "axes", "geodesics", SIGMA, RHO)
 

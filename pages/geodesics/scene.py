@@ -15,7 +15,7 @@ from ..common.model import RHO, SIGMA, shown_axes
 from ..common.settings import View
 from ..figures import geodesics as draw
 from ..figures.points import picture, point_traces, sample_note
-from ..figures.theme import Figure, Trace
+from ..figures.theme import INK, Figure, Trace
 from .settings import (
     COMPARED,
     CONTOURS,
@@ -80,11 +80,14 @@ class Scene:
             traces.append(draw.ellipse_trace(terrain.ellipses(*metric)))
         # Among curves told apart by colour, points are coloured only on request.
         is_plain = self.kind == "sigmas" and COLOUR.name not in self.view.address
+        colour = None if is_plain else colour_values(self.view)
         traces += point_traces(
             terrain.plane,
-            None if is_plain else colour_values(self.view),
+            colour,
             most=MOST_POINTS,
             images=self.data.image_shape is not None,
+            # An outline keeps blue points apart from the blue beneath them.
+            line={"color": INK, "width": 0 if colour is None else 0.6},
         )
         return draw.metric_figure(
             terrain.log_volume(*metric),
@@ -108,8 +111,12 @@ class Scene:
                 statistic("Median geodesic", f"{np.median(routes.length):.4g}"),
                 statistic("Median straight line", f"{np.median(routes.straight_length):.4g}"),
             ]
-        lengths = f"Lengths under the metric at σ = {self.sigma:.4g}, ρ = {self.rho:.4g}. "
-        return [html.P([*numbers, lengths, self._warning()]), html.P(" ".join(self._notes()))]
+        lengths = f"Lengths under the metric at σ = {self.sigma:.4g}, ρ = {self.rho:.4g}."
+        # A warning takes the hint's place, so that the caption keeps its height during a drag.
+        return [
+            html.P([*numbers, html.Span(lengths, className="conditions")]),
+            html.P([self._warning() or self._hint(), " ", " ".join(self._notes())]),
+        ]
 
     def strips(self) -> Figure:
         """The images at equal steps along the geodesic, and along the straight line."""
@@ -158,12 +165,14 @@ class Scene:
         text = f"{which} did not converge (dotted): a shorter path may exist."
         return html.Span(text, className="warning-text")
 
+    def _hint(self) -> str:
+        letters = " or ".join(letter for letter, _ in self._handles().values())
+        moving = f"Drag {letters}, or click in the plot. " if letters else ""
+        return moving + "Travel is cheap where the blue is deep."
+
     def _notes(self) -> list[str]:
-        letters = [letter for letter, _ in self._handles().values()]
-        notes = [f"Drag {' or '.join(letters)}, or click in the plot."] if letters else []
-        if self.terrain.is_flat:
-            notes.append("Travel is cheap where the blue is deep.")
-        else:
+        notes = []
+        if not self.terrain.is_flat:
             notes.append(
                 f"Curves run through all {self.data.n_dimensions} dimensions between data points, "
                 "and are projected here; the blue is a slice through A."
