@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import cast
 
 import numpy as np
+import pandas as pd
 from dash import html
 
 from manifold_core.backend.models import Means, Model
@@ -133,6 +134,12 @@ def margin(lead: float) -> str:
 
 def signed(value: float, digits: int = 2) -> str:
     return f"{value:.{digits}f}".replace("-", "−")
+
+
+def with_error(score: pd.Series) -> str:
+    """A `held_out` score and its standard error, with digits enough to show that."""
+    digits = 2 if score["held_out_error"] >= 0.01 else 3
+    return f"{signed(score['held_out'], digits)} ± {score['held_out_error']:.{digits}f}"
 
 
 def pending(text: str) -> html.P:

@@ -17,8 +17,8 @@ from ..common.fitting import (
     folds_note,
     margin,
     plane_revision,
-    signed,
     verdict,
+    with_error,
 )
 from ..common.layout import statistic
 from ..common.settings import View
@@ -104,8 +104,7 @@ class Scene:
             title = "LAND"
         if (score := self.study.scores.get(name)) is None:
             return f"<b>{title}</b><br>held-out: not scored yet"
-        value = f"{signed(score['held_out'])} ± {score['held_out_error']:.2f}"
-        return f"<b>{title}</b><br>held-out {value} nats a point"
+        return f"<b>{title}</b><br>held-out {with_error(score)} nats a point"
 
     def _traces(self) -> list[Trace]:
         details, plane = self.details, self.terrain.plane

@@ -8,7 +8,7 @@ from dash import html
 
 from manifold_core.backend.density import Details
 
-from ..common.fitting import folds_note, signed
+from ..common.fitting import folds_note, signed, with_error
 from ..figures.likelihood import REFERENCES
 from .scene import N_UNLIKELY, Scene
 from .settings import POINTS
@@ -34,9 +34,7 @@ def _scores(scene: Scene) -> list[Any]:
     names = {scene.model.estimator: "This LAND"} | {key: v[0] for key, v in REFERENCES.items()}
     scores = scene.study.scores
     rows = [
-        [title, f"{signed(score['held_out'])} ± {score['held_out_error']:.2f}"]
-        if (score := scores.get(name)) is not None
-        else [title, "…"]
+        [title, with_error(score)] if (score := scores.get(name)) is not None else [title, "…"]
         for name, title in names.items()
     ]
     words = scene.verdict() or "All four are scored on the same five folds; higher is better."
@@ -54,7 +52,7 @@ def _components(details: Details) -> list[Any]:
     for number, part in enumerate(details.components.to_dict("records"), 1):
         row = [number, f"{part['weight']:.0%}", f"{part['normaliser']:.4g}"]
         if is_sampled:
-            row[-1] = f"{part['normaliser']:.3g} ± {part['standard_error']:.2g}"
+            row[-1] = f"{part['normaliser']:.3g} ± {part['standard_error']:.1g}"
             row.append(f"{part['effective_sample_size']:,.0f}")
         rows.append(row)
     header = ["No.", "Weight", "Normaliser", *(["ESS"] if is_sampled else [])]

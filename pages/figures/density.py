@@ -185,7 +185,7 @@ def tangent_figure(
 
 
 def _margin(narrow: bool) -> dict[str, int]:
-    return {"l": 52, "r": 8, "t": 76, "b": 48} if narrow else {"l": 60, "r": 84, "t": 34, "b": 48}
+    return {"l": 52, "r": 12, "t": 100, "b": 48} if narrow else {"l": 60, "r": 84, "t": 34, "b": 48}
 
 
 def _round_step(rough: float) -> float:

@@ -70,7 +70,10 @@ def curve_figure(
     if "bound" in extras:
         bound = _series(curve, "bound", "Bound, Eq. 11", PURPLE)
         traces.append(bound | {"hoverinfo": "skip", "hovertemplate": None})
-    traces += [_level(ends, level, *REFERENCES[name]) for name, level in levels.items()]
+    for name, level in levels.items():
+        title, colour, dash = REFERENCES[name]
+        below = f" (below, at {level:.3g})".replace("-", "−") if level < limits[0] else ""
+        traces.append(_level(ends, level, title + below, colour, dash))
     traces.append(_best(curve, criterion, is_complete))
 
     panels = [name for name in PANELS if name in extras or name == criterion]
@@ -158,12 +161,13 @@ def _panel(curve: pd.DataFrame, column: str) -> tuple[Trace, dict[str, Any]]:
 
 
 def _likelihood_range(curve: pd.DataFrame, levels: list[float]) -> list[float]:
-    """Room for the peaks and the references; a collapse at small σ runs off the bottom."""
+    """Room for the peaks and the references. What has collapsed runs off the bottom."""
     columns = ["held_out", "train"]
-    peaks = [*curve[columns].max(), *levels]
-    top, lowest = max(peaks), min([*curve[columns].min(), *levels])
-    telling = min(*peaks, curve["held_out"].iloc[-1])
-    bottom = max(lowest, telling - max(top - telling, 0.5))
+    peaks, flat = curve[columns].max(), curve["held_out"].iloc[-1]
+    top = max([*peaks, *levels])
+    telling = min(*peaks, flat)
+    floor = telling - max(top - telling, 1.0)
+    bottom = min([max(curve[columns].min().min(), floor), *(y for y in levels if y >= floor)])
     height = max(top - bottom, 0.3)
     return [float(top - 1.16 * height), float(top + 0.16 * height)]
 

@@ -29,8 +29,8 @@ from ..common.fitting import (
     current_model,
     folds_note,
     plane_revision,
-    signed,
     verdict,
+    with_error,
 )
 from ..common.jobs import Job
 from ..common.layout import statistic
@@ -131,7 +131,7 @@ def curve_view(view: View, found: Sweep) -> tuple[Figure, list[Any]]:
     best, score = models[row], found.curve.iloc[row]
     numbers = [
         statistic("Best σ" if found.is_complete else "Best so far", f"{best.sigma:g}"),
-        statistic("Held-out", f"{signed(score['held_out'])} ± {score['held_out_error']:.2f}"),
+        statistic("Held-out", with_error(score)),
     ]
     use = link("Use this σ", None, {SIGMA: best.sigma, MEANS: best.means})
     notes = [*_findings(view, found, score["held_out"]), WHY_NAIVE if view[NAIVE] else ""]
