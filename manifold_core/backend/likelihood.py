@@ -21,7 +21,7 @@ from .datasets import DataSpec, prepared
 from .density_pictures import Cloud, DensityPicture, Grid, draw_cloud, marginal, section
 from .digests import digest
 from .geodesics import terrain_of
-from .models import DIGITS, Model, fitted, references, short_means
+from .models import DIGITS, Model, fitted, points_to_fold, references, short_means
 from .progress import last_partial, report
 from .scales import rounded
 from .stores import StorageError, storage_errors, store
@@ -106,7 +106,7 @@ def sweep(
     criterion: Criterion = "held_out",
 ) -> Sweep:
     """The curve, published after each σ, and then its references. A cancelled run resumes."""
-    X = prepared(data).points
+    X = points_to_fold(data)
     checkpoint = _Checkpoint(sweep.call(data, n_components, rho, estimator, criterion).key)
     like = Model(data, n_components, np.nan, rho, estimator)
     known, earlier = references.peek(data, n_components), last_partial()

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from ..arrays import Floats
 from ..baselines.density import reference_scores
 from ..geometry.scales import typical_variance
 from ..land import LAND, sigma_curve
@@ -24,6 +25,7 @@ Means = tuple[tuple[float, ...], ...]
 DIGITS = 4
 # A ρ of this many local variances leaves the metric constant to within 1%.
 _FLAT_RHO = 100
+_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,14 @@ def short_means(means: ArrayLike, sigma: float) -> Means:
     return tuple(tuple(round(float(x), decimals) for x in mean) for mean in np.asarray(means))
 
 
+def points_to_fold(data: DataSpec) -> Floats:
+    """The points, if there are enough to cross-validate. The pages have no control for folds."""
+    X = prepared(data).points
+    if (count := len(pd.DataFrame(X).drop_duplicates())) < _FOLDS:
+        raise ValueError(f"Held-out scores need {_FOLDS} different points; this data has {count}.")
+    return X
+
+
 @cached
 def fitted(model: Model) -> LAND:
     return LAND(**model.parameters()).fit(prepared(model.data).points, progress=report)
@@ -69,7 +79,7 @@ def choose(
     data: DataSpec, n_components: int | None, estimator: Estimator, criterion: Criterion
 ) -> Chosen:
     """Choose σ and ρ, and K if it is None. The model keeps the means that the search found."""
-    X = prepared(data).points
+    X = points_to_fold(data)
     land = LAND(n_components or "auto", estimator=estimator, criterion=criterion)
     land.fit(X, progress=report)
     assert land.selection_ is not None
@@ -87,7 +97,7 @@ def held_out(
 
     It takes no means to start from, since those have seen the held-out points.
     """
-    curve = sigma_curve(prepared(data).points, n_components, [sigma], rho, estimator=estimator)
+    curve = sigma_curve(points_to_fold(data), n_components, [sigma], rho, estimator=estimator)
     return curve[["held_out", "held_out_error"]].iloc[0]
 
 

@@ -100,6 +100,13 @@ def test_a_far_outlier_is_named_and_leaves_the_picture_sharp():
     assert "1 far outlier" in str(Scene(view).caption())
 
 
+@pytest.mark.parametrize("job", [STUDY, SWEEP])
+def test_too_few_points_to_hold_any_out_are_named_as_the_cause(job):
+    key = uploads.store_file(b"a,b\n0.1,1.5\n1.2,0.3\n2.5,2.2\n0.7,3.1\n", "four.csv", "owner")
+    with pytest.raises(ValueError, match="need 5 different points; this data has 4"):
+        computed(job, dataset=key)
+
+
 def test_nothing_is_exported_before_it_is_computed():
     for export in (density.points_table, density.script, likelihood.curve_table):
         with pytest.raises(ValueError, match="Wait until"):
