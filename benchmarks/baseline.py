@@ -15,7 +15,8 @@ _SIGMA, _RHO, _PAIRS = 0.15, 1e-3, 20
 
 def bvp_seconds() -> float:
     """The mean over 20 pairs of points on the default arc."""
-    X = load_example("arc").features.to_numpy()
+    # The unit is defined on rows stored one after another. By columns, NumPy takes a third as long.
+    X = np.ascontiguousarray(load_example("arc").features)
     solves = (partial(_solve, X, X[n], X[_PAIRS + n]) for n in range(_PAIRS))
     with np.errstate(all="ignore"):
         return sum(map(timed, solves)) / _PAIRS
@@ -28,18 +29,19 @@ def _solve(X: Floats, start: Floats, end: Floats) -> None:
     def misses(first: Floats, last: Floats) -> Floats:
         return np.concatenate([first[:2] - start, last[:2] - end])
 
-    solve_bvp(partial(_geodesic_equation, X), misses, times, line.T, tol=0.1, max_nodes=200)
+    solve_bvp(partial(_geodesic_equation, X), misses, times, line.T.copy(), tol=0.1, max_nodes=200)
 
 
 def _geodesic_equation(X: Floats, _times: Floats, states: Floats) -> Floats:
     """γ″_d = −(2 γ′_d Σ_k J_dk γ′_k − Σ_k J_kd γ′_k²) / 2M_d, with J_dk = ∂M_d/∂x_k."""
-    positions, velocities = np.split(states.T, 2, axis=1)
+    positions, velocities = states[:2].T, states[2:].T
     offsets = X - positions[:, None]
-    weights = np.exp(-np.sum(offsets**2, axis=2) / (2 * _SIGMA**2))
-    metric = 1 / (np.einsum("tn,tnd->td", weights, offsets**2) + _RHO)
-    by_weight = np.einsum("tn,tnd,tnk->tdk", weights, offsets**2, offsets) / _SIGMA**2
+    squares = offsets**2
+    weights = np.exp(-squares.sum(axis=2) / (2 * _SIGMA**2))
+    metric = 1 / (np.einsum("tn,tnd->td", weights, squares) + _RHO)
+    by_weight = np.einsum("tn,tnd,tnk->tdk", weights, squares, offsets) / _SIGMA**2
     by_offset = 2 * np.einsum("tn,tnd->td", weights, offsets)[..., None] * np.eye(2)
     jacobian = (by_offset - by_weight) * metric[..., None] ** 2
     force = np.einsum("tkd,tk->td", jacobian, velocities**2)
     force -= 2 * velocities * np.einsum("tdk,tk->td", jacobian, velocities)
-    return np.hstack([velocities, force / (2 * metric)]).T
+    return np.vstack([states[2:], (force / (2 * metric)).T])

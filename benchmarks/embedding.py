@@ -31,8 +31,10 @@ def rows() -> Iterator[Row]:
                 yield Row(f"LL-LVM, {name}", note="skipped: the data is not on this machine")
 
 
-def _with_truth(name: str, **options: int) -> tuple[Floats, Floats]:
-    table = load_example(name, **options)
+def _with_truth(
+    name: str, size: int | None = None, seed: int | None = None
+) -> tuple[Floats, Floats]:
+    table = load_example(name, size=size, seed=seed)
     return table.features.to_numpy(), table.frame[list(table.facts.true_coordinates)].to_numpy()
 
 

@@ -34,7 +34,8 @@ def rows() -> Iterator[Row]:
         pairs = partial(metric.geodesics, X[:200], X[200:])
         yield measure(f"200 unrelated pairs, moons, N = 400, σ = {sigma}", pairs, 2.6, repeats=7)
         misses = np.linalg.norm(metric.exp(X[0], metric.log(X[0], X[1:101])) - X[1:101], axis=1)
-        note = f"Exp of Log misses by {np.median(misses):.0e} (median); {(misses > 0.005).sum()} over 0.005"
+        far = (misses > 0.005).sum()
+        note = f"Exp of Log misses by {np.median(misses):.0e} (median); {far} over 0.005"
         yield measure(
             f"`log` of 100 points, σ = {sigma}", partial(metric.log, X[0], X[1:101]), note=note
         )

@@ -63,5 +63,5 @@ def rows() -> Iterator[Row]:
             over_kernels.append(
                 model.score(test) - fit_kernel_density(train).score(test) / len(test)
             )
-        note = f"K = {counts}; over BIC mixture {_listed(over_mixture)}; over KDE {_listed(over_kernels)}"
-        yield Row(f"{name}, automatic K", note=note)
+        lead = f"over BIC mixture {_listed(over_mixture)}; over KDE {_listed(over_kernels)}"
+        yield Row(f"{name}, automatic K", note=f"K = {counts}; {lead}")

@@ -4,11 +4,14 @@ import numpy as np
 
 from manifold_core import load_example
 from manifold_core.arrays import Floats
+from manifold_core.data.examples.generated import SIZE_RANGE
 
 
 def points(shape: str, size: int, seed: int = 11) -> Floats:
-    """A generated example as an array."""
-    return load_example(shape, size=size, seed=seed).features.to_numpy()
+    """A generated example as an array, of any size."""
+    if size > SIZE_RANGE[1]:
+        return np.vstack([points(shape, size // 10, seed + 100 * part) for part in range(10)])
+    return np.ascontiguousarray(load_example(shape, size=size, seed=seed).features)
 
 
 def bent_sheet(size: int, dimension: int) -> Floats:

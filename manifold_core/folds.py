@@ -1,13 +1,14 @@
 """The rows and folds on which every density model is compared."""
 
 import numbers
+from typing import TypeAlias
 
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator, GroupKFold
 
 from .arrays import Floats, Integers
 
-Folds = int | BaseCrossValidator
+Folds: TypeAlias = int | BaseCrossValidator
 
 # Above 2-D the metric is a sum over its points, at every node of every point's geodesic.
 MOST_POINTS_ABOVE_2D = 2000

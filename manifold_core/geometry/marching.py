@@ -99,7 +99,7 @@ def march(
         row = current // ny
         column = current - row * ny
         for turn in range(4):
-            i, j = row + (turn == 0) - (turn == 1), column + (turn == 2) - (turn == 3)
+            i, j = int(row + (turn == 0) - (turn == 1)), int(column + (turn == 2) - (turn == 3))
             flat = i * ny + j
             node = unsigned(flat)
             if place[node] == -2:

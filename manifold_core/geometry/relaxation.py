@@ -168,6 +168,9 @@ def _relax(
             damping = damping / 5 if damping > 2e-3 else 0.0
         elif not achieved > 0.2:
             damping = max(5 * damping, 0.03)
+    # Damping would stiffen the Hessian that the caller gets.
+    if settled and damping > 0 and _newton_step(field, system, 0.0, move.copy(), hessian) < 0:
+        _newton_step(field, system, damping, move, hessian)
     for k in range(len(field.axes)):
         gradient[k] = system.gradient[0, k]
         if settled:

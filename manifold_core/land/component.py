@@ -45,7 +45,7 @@ class Site:
         self.normal = NormalCoordinates(problem.metric, mean, problem.detail)
         self.logs = self.normal.at(problem.points)
         self.squared_distances = np.einsum("nd,nd->n", self.logs.coordinates, self.logs.coordinates)
-        self._grid: tuple[Floats, Quadrature] | None = None
+        self._grid: tuple[np.ndarray, Quadrature] | None = None
 
     @cached_property
     def draw_logs(self) -> Logs:

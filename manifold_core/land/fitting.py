@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -109,7 +110,7 @@ class Fitter:
             mixtures += self._fresh_starts(problem, alone=not warm)
         if self.n_components > 1:
             map_on_cores(lambda mixture: mixture.settle(8), mixtures)
-        runners = []
+        runners: list[Mixture] = []
         while mixtures and len(runners) < self.effort.runners:
             runners.append(_best(mixtures))
             mixtures.remove(runners[-1])
@@ -159,9 +160,8 @@ class Fitter:
             known = np.eye(self.n_components)[nearest].T
         # Points that the search did not see have no say until the first E step.
         responsibilities = np.pad(known, [(0, 0), (0, len(problem.points) - known.shape[1])])
-        rows = zip(
-            solution.means, responsibilities, solution.proposals or [None] * len(known), strict=True
-        )
+        proposals = solution.proposals or repeat(None)
+        rows = zip(solution.means, responsibilities, proposals, strict=False)
         return Mixture([self._site(problem, *row) for row in rows], responsibilities)
 
     def _solution(self, mixture: Mixture) -> Solution:

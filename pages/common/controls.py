@@ -109,7 +109,9 @@ def _slider(setting: Bounded[Any], view: View) -> list[Any]:
             autoComplete="off",
         ),
         dcc.Slider(
-            *track,
+            min=track[0],
+            max=track[1],
+            step=track[2],
             value=position,
             id=_part("slider", setting.name),
             marks=None,

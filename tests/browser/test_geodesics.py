@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from manifold_core.data import load_example, prepare
 from manifold_core.geometry import LocalMetric
 from tests.browser.waiters import read_plot, wait_for_plot
-from tests.servers import wait_until
+from tests.servers import Server, wait_until
 
 CAPTION = "#geodesics-plot-caption"
 SIGMA_BOX = "[data-setting=sigma] input"
@@ -172,10 +172,15 @@ def test_the_sweep_plays_and_copy_link_holds_where_it_stopped(new_page):
     expect_sigma(page, dict(parse_qsl(urlsplit(link).query))["sigma"])
 
 
-def test_images_show_in_strips_and_on_hover_in_three_dimensions(page):
-    open_page(page, "dataset=mnist_1&dimensions=3&up=3")
-    expect(page.locator(CAPTION)).to_contain_text("all 3 dimensions")
-    expect(page.locator("#geodesics-plot .ytitle")).to_contain_text("PC3")
-    expect(page.locator("#geodesics-strips .imagelayer image")).to_have_count(18)
-    page.mouse.move(*centre(page.locator("#geodesics-plot .point").nth(5)), steps=3)
-    page.wait_for_function("document.querySelector('.hover-image')?.naturalWidth === 28")
+def test_images_show_in_strips_and_on_hover_under_a_path_prefix(new_page, tmp_path):
+    with Server(tmp_path, "--prefix", "/class/a") as server:
+        page = new_page(base_url=server.url)
+        page.goto("/class/a/?dataset=mnist_1&dimensions=3&up=3")
+        wait_for_plot(page)
+        page.get_by_role("link", name="Geodesics", exact=True).click()
+        expect(page.locator(CAPTION)).to_contain_text("all 3 dimensions")
+        expect(page.locator("#geodesics-plot .ytitle")).to_contain_text("PC3")
+        expect(page.locator("#geodesics-strips .imagelayer image")).to_have_count(18)
+        page.mouse.move(*centre(page.locator("#geodesics-plot .point").nth(5)), steps=3)
+        page.wait_for_function("document.querySelector('.hover-image')?.naturalWidth === 28")
+        page.close()

@@ -1,0 +1,97 @@
+"""What a rebuilt experiment shows, in sentences that its results decide."""
+
+import pandas as pd
+
+from manifold_core.backend.embedding_studies import Entry
+from manifold_core.backend.lessons import EdgeTrial
+
+from ..common.fitting import signed, verdict
+
+REGIONS = ("too small", "supported", "too large")
+# Error rates closer than this are called level: on 400 digits it is about one standard error.
+LEVEL_ERROR = 0.02
+LEVEL_R_SQUARED = 0.02
+RECOVERED_R_SQUARED = 0.9
+# A short circuit is noticed if it costs this many times what a harmless edge changes.
+NOTICED = 5
+
+
+def of_curve(curve: pd.DataFrame, references: pd.DataFrame) -> list[str]:
+    """A `sigma_curve` against the claims of three regions, and of no overfitting."""
+    held, trained = (curve.loc[curve[rule].idxmax()] for rule in ("held_out", "train"))
+    missing = [f"“{name}”" for name in REGIONS if name not in set(curve["region"])]
+    regions = (
+        f"The three regions do not reproduce: no σ tried is {' or '.join(missing)}."
+        if missing
+        else "All three regions appear, as reported."
+    )
+    loss = held["held_out"] - trained["held_out"]
+    choice = f"Held-out points choose σ = {held['sigma']:.3g}"
+    if held["sigma"] == trained["sigma"]:
+        choice += ", and so do the training points: choosing on them does no harm here."
+    else:
+        choice += (
+            f". The training points choose {trained['sigma']:.3g}, which predicts "
+            f"{loss:.2f} nats a point worse. "
+        )
+        choice += (
+            "That is more than one standard error: unlike the authors, we see overfitting."
+            if loss > held["held_out_error"]
+            else "That is within one standard error, so choosing on them does little harm here."
+        )
+    rivals = verdict(held["held_out"], references["held_out"].to_dict(), "At its best the LAND")
+    return [regions, choice, rivals]
+
+
+def of_edges(trials: dict[str, EdgeTrial]) -> list[str]:
+    clean, harmless, short = (trials[kind] for kind in ("none", "harmless", "short"))
+    is_noticed = -short.change > NOTICED * abs(harmless.change)
+    return [
+        f"One short circuit takes R² to the flat sheet from {clean.r_squared:.3f} to "
+        f"{short.r_squared:.3f}, and changes the bound by {signed(short.change, 1)} nats. A "
+        f"harmless edge changes it by {signed(harmless.change, 1)}.",
+        "The claim reproduces."
+        if is_noticed
+        else "The claim does not reproduce: the bound does not single out the short circuit.",
+    ]
+
+
+def of_digits(entries: list[Entry]) -> list[str]:
+    errors = _scores(entries, "neighbor_error")
+    ours, claims = errors["LL-LVM"], []
+    for rival, claimed in (("Isomap", "level with"), ("LLE", "ahead of"), ("GP-LVM", "ahead of")):
+        if rival not in errors:
+            claims.append(f"{rival} failed, so that comparison is open.")
+            continue
+        standing = _standing(errors[rival] - ours, LEVEL_ERROR)
+        agreement = "as reported" if standing == claimed else "unlike the report"
+        claims.append(f"It is {standing} {rival} ({errors[rival]:.1%}), {agreement}.")
+    best = min(errors, key=errors.__getitem__)
+    winner = "No other method does better."
+    if best != "LL-LVM":
+        winner = f"{best} does best, at {errors[best]:.1%}."
+    return [" ".join([f"LL-LVM's 1-NN error is {ours:.1%}.", *claims]), winner]
+
+
+def of_stations(entries: list[Entry]) -> list[str]:
+    scores = _scores(entries, "r_squared")
+    ours = scores.pop("LL-LVM")
+    extent = "is recovered" if ours >= RECOVERED_R_SQUARED else "is only partly recovered"
+    groups: dict[str, list[str]] = {}
+    for name in sorted(scores, key=scores.__getitem__, reverse=True):
+        standing = _standing(ours - scores[name], LEVEL_R_SQUARED)
+        groups.setdefault(standing, []).append(f"{name} ({scores[name]:.2f})")
+    return [
+        f"LL-LVM reaches R² = {ours:.2f} to longitude and latitude, so the map {extent}.",
+        " ".join(f"It is {standing} {', '.join(names)}." for standing, names in groups.items()),
+    ]
+
+
+def _scores(entries: list[Entry], name: str) -> dict[str, float]:
+    return {entry.attempt.method: getattr(entry.scores, name) for entry in entries if entry.scores}
+
+
+def _standing(lead: float, level: float) -> str:
+    if abs(lead) < level:
+        return "level with"
+    return "ahead of" if lead > 0 else "behind"
