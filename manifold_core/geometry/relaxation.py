@@ -49,6 +49,7 @@ def _linearise(field: Field, curve: Floats) -> tuple[float, _System]:
     evaluate(field, middles, steps, np.int64(2), variance, slope, curvature)
 
     gradient, inertia = np.zeros_like(curve), np.zeros(count + 1)
+    tangents, holds = np.zeros_like(curve), np.zeros(count + 1)
     diagonal, coupling = np.zeros(blocks), np.empty(blocks)
     metric, pull, push = np.empty(dimension), np.empty(dimension), np.empty(dimension)
     total = 0.0
@@ -64,8 +65,9 @@ def _linearise(field: Field, curve: Floats) -> tuple[float, _System]:
         per_length = 1 / length
         per_square = per_length * per_length
         total += length
-        inertia[n] += length / max(span, 1.0)
-        inertia[n + 1] += length / max(span, 1.0)
+        for node in (n, n + 1):
+            inertia[node] += length / max(span, 1.0)
+            holds[node] += 2.5 * length / span
         for k in range(dimension):
             value = 0.0
             for d in range(dimension):
@@ -73,8 +75,9 @@ def _linearise(field: Field, curve: Floats) -> tuple[float, _System]:
             push[k] = value
             gradient[n, k] += (value - pull[k]) * per_length
             gradient[n + 1, k] += (value + pull[k]) * per_length
-        hold = 10 * square / (span * span)
         for k in range(dimension):
+            tangents[n, k] += steps[n, k] / np.sqrt(span)
+            tangents[n + 1, k] += steps[n, k] / np.sqrt(span)
             for m in range(dimension):
                 middle = -curvature[n, k, m] / 8
                 for d in range(dimension):
@@ -83,10 +86,14 @@ def _linearise(field: Field, curve: Floats) -> tuple[float, _System]:
                 step = (metric[k] if k == m else 0.0) - pull[k] * pull[m] * per_square
                 mixed = -pull[k] * (metric[k] * slope[n, k, m] / 2 + push[m] * per_square)
                 mirror = -pull[m] * (metric[m] * slope[n, m, k] / 2 + push[k] * per_square)
-                held = hold * steps[n, k] * steps[n, m]
-                diagonal[n, k, m] += (step + middle - mixed - mirror + held * (n > 0)) * per_length
-                diagonal[n + 1, k, m] += (step + middle + mixed + mirror + held) * per_length
+                diagonal[n, k, m] += (step + middle - mixed - mirror) * per_length
+                diagonal[n + 1, k, m] += (step + middle + mixed + mirror) * per_length
                 coupling[n, k, m] = (middle - step - mixed + mirror) * per_length
+    # Along the mean of its two segments only: a hold along each would also stiffen every bend.
+    for n in range(1, count):
+        for k in range(dimension):
+            for m in range(dimension):
+                diagonal[n, k, m] += holds[n] * tangents[n, k] * tangents[n, m]
     return total, _System(gradient, diagonal, coupling, inertia)
 
 

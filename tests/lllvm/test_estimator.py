@@ -54,11 +54,11 @@ def test_prunes_a_rolls_short_circuits_and_unrolls_it():
 def test_a_short_circuit_lowers_the_bound_and_heads_the_ranking(pipe_model):
     data, truth = half_pipe()
     ends = sorted([truth[:, 0].argmin(), truth[:, 0].argmax()])
-    shorted = pipe_model.refit(data, add=[ends])
-    assert shorted.lower_bound_ < pipe_model.lower_bound_ - 5
+    whole, shorted = pipe_model.refit(data), pipe_model.refit(data, add=[ends])
+    assert shorted.lower_bound_ < whole.lower_bound_ - 5
     assert shorted.edges_[0].tolist() == ends
     mended = shorted.refit(data, remove=[ends])
-    assert mended.lower_bound_ == pytest.approx(pipe_model.lower_bound_, abs=1e-6)
+    assert mended.lower_bound_ == pytest.approx(whole.lower_bound_, abs=1e-6)
 
 
 def test_refit_refuses_what_it_cannot_do(pipe_model):
