@@ -1,25 +1,15 @@
-"""How the numba kernels are compiled, cached and spread over cores.
-
-Kernels are serial and release the GIL: numba's own thread pools do not survive both a fork and
-concurrent callers, whereas a pool made inside the call does.
-"""
+"""How the numba kernels are compiled and cached. Each is serial, and releases the GIL."""
 
 import hashlib
-import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from pathlib import Path
-from threading import current_thread
 from typing import Any, TypeVar, cast
 
 import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _PACKAGE = Path(__file__).parent
-_WORKER_NAME = "manifold-worker"
 # Everything but "no infinities" and "no NaNs", which the kernels use as markers.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 
@@ -56,17 +46,3 @@ def decay(exponent: float) -> float:
     for _ in range(8):
         value *= value
     return value
-
-
-def core_count() -> int:
-    """How many threads are worth starting from here: one, inside a worker."""
-    return 1 if current_thread().name.startswith(_WORKER_NAME) else min(os.cpu_count() or 1, 8)
-
-
-def map_on_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`[work(item) for item in items]`, on several cores."""
-    workers = min(core_count(), len(items))
-    if workers <= 1:
-        return [work(item) for item in items]
-    with ThreadPoolExecutor(workers, _WORKER_NAME) as pool:
-        return list(pool.map(work, items))

@@ -10,8 +10,8 @@ from scipy.stats import multivariate_normal
 from sklearn.mixture import GaussianMixture
 
 from ..arrays import Floats
-from ..land.component import half_mahalanobis
 from ..land.density import Density
+from ..land.moments import half_mahalanobis
 
 _MARGIN = 0.06
 # Scott's rule is for Gaussians, and would blur what is curved about these densities.

@@ -1,13 +1,14 @@
 """What the Geodesics page draws: curves, and the metric as seen in a plane of the data."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from ..arrays import Booleans, Floats, Integers
 from ..geometry import LocalMetric
+from ..threads import lazy
 from . import memory
 from .datasets import DataSpec, prepared
 
@@ -53,7 +54,7 @@ class Terrain:
         # A drag of the ends reuses one metric, and a drag of σ the metrics that it is compared to.
         self.metric = lru_cache(maxsize=_KEPT_METRICS)(self._metric)
 
-    @cached_property
+    @lazy
     def window(self) -> Floats:
         """The lower and upper corners of the first view: the data, without far outliers."""
         radii = np.linalg.norm(self.plane - np.median(self.plane, axis=0), axis=1)
@@ -64,17 +65,17 @@ class Terrain:
         margin = np.maximum(0.08 * side, (0.4 * side - (high - low)) / 2)
         return np.array([low - margin, high + margin])
 
-    @cached_property
+    @lazy
     def bounds(self) -> Floats:
         """The corners between which an end may lie: all the data, and one window more."""
         side = np.ptp(self.window, axis=0).max()
         return np.array([self.plane.min(axis=0) - side, self.plane.max(axis=0) + side])
 
-    @cached_property
+    @lazy
     def n_outside(self) -> int:
         return int((~self._in_window(self.plane)).sum())
 
-    @cached_property
+    @lazy
     def far_ends(self) -> tuple[Place, Place]:
         """Two well-surrounded data points that lie far apart along the data, left one first."""
         rows = self._shuffled(0)[:_SAMPLE]
@@ -137,7 +138,7 @@ class Terrain:
     def nearest_rows(self, points: Floats) -> Integers:
         return self._tree.query(points)[1]
 
-    @cached_property
+    @lazy
     def _tree(self) -> KDTree:
         return KDTree(self.X)
 

@@ -1,7 +1,6 @@
 """A table made ready for the models, with the ways to and from its own columns."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from manifold_core.arrays import Floats
 from manifold_core.data.table import Table, listed
+from manifold_core.threads import lazy
 
 Method: TypeAlias = Literal["columns", "pca"]
 Scaling: TypeAlias = Literal["none", "standardize", "common"]
@@ -71,7 +71,7 @@ class Prepared:
         """Sentences on everything that was guessed or left out, in reading and in preparing."""
         return [*self.table.notes, *self.remarks]
 
-    @cached_property
+    @lazy
     def axis_names(self) -> tuple[str, ...]:
         """A title for each coordinate of `points`, which says what it is measured in."""
         if self.method == "pca":
@@ -80,17 +80,17 @@ class Prepared:
         unit = {"none": "", "standardize": " (standardised)", "common": " (rescaled)"}
         return tuple(name + unit[self.scaling] for name in self.columns[: self.n_dimensions])
 
-    @cached_property
+    @lazy
     def all_columns(self) -> Floats:
         """All the chosen columns, centred and scaled: the input of an embedding."""
         return self.transform_columns(self.table.frame[list(self.columns)].loc[self.index])
 
-    @cached_property
+    @lazy
     def row_ids(self) -> pd.Series:
         """The user's id of each point, or else its row number from 1."""
         return self.table.row_ids.loc[self.index]
 
-    @cached_property
+    @lazy
     def metadata(self) -> pd.DataFrame:
         """The columns that are not coordinates."""
         return self.table.metadata.loc[self.index]
@@ -118,7 +118,7 @@ class Prepared:
         pixels = tuple(self.table.frame.columns[: shape[0] * shape[1]]) if shape else ()
         return shape if self.columns == pixels else None
 
-    @cached_property
+    @lazy
     def images(self) -> Floats | None:
         """Each point's image from 0 to 1, of shape (n_samples, height, width), or None."""
         return self.images_from_columns(self.all_columns) if self.image_shape else None
@@ -179,7 +179,7 @@ class Prepared:
         kept = self.method == "columns" and self.scaling == "none"
         return self.centre[: self.n_dimensions] * kept
 
-    @cached_property
+    @lazy
     def _pixel_range(self) -> tuple[float, float]:
         pixels = self.table.features.to_numpy()
         return pixels.min(), pixels.max()

@@ -7,13 +7,13 @@ do, and such a guess is withdrawn if it would leave fewer than two coordinates.
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from manifold_core.arrays import Floats, Integers
 from manifold_core.data.table import Column
+from manifold_core.threads import lazy
 
 _ID_ENDINGS = {"id", "idx", "iid", "fid", "sid", "uid", "eid", "identifier", "key", "barcode"}
 _ID_NAMES = re.compile(
@@ -81,12 +81,12 @@ class _Numbers:
     name: str
     cells: Floats
 
-    @cached_property
+    @lazy
     def values(self) -> Floats:
         finite = np.isfinite(self.cells)
         return self.cells if finite.all() else self.cells[finite]
 
-    @cached_property
+    @lazy
     def words(self) -> list[str]:
         spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name)
         return re.findall(r"[^\W\d_]+", spaced.lower())
@@ -95,22 +95,22 @@ class _Numbers:
     def is_named(self) -> bool:
         return self.words not in ([], ["column"], ["v"], ["var"])
 
-    @cached_property
+    @lazy
     def is_whole(self) -> bool:
         return all(
             np.array_equal(np.rint(part), part, equal_nan=True)
             for part in (self.cells[:50], self.cells)
         ) and bool(len(self.values))
 
-    @cached_property
+    @lazy
     def range(self) -> tuple[float, float]:
         return float(self.values.min()), float(self.values.max())
 
-    @cached_property
+    @lazy
     def is_distinct(self) -> bool:
         return all(pd.Index(part).is_unique for part in (self.cells[:200], self.cells))
 
-    @cached_property
+    @lazy
     def class_sizes(self) -> Integers | None:
         """How often each value comes, if they are codes such as 0, 1, 2 or -1, 1."""
         lowest, highest = self.range
@@ -121,7 +121,7 @@ class _Numbers:
         dense = len(sizes) >= 0.6 * (highest - lowest + 1)
         return sizes if dense and 3 * len(sizes) <= len(self.values) else None
 
-    @cached_property
+    @lazy
     def looks_like_classes(self) -> bool:
         """Classes come in runs or in like numbers, whereas counts thin out towards their tail."""
         sizes = self.class_sizes

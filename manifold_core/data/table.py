@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from manifold_core.arrays import Booleans
+from manifold_core.threads import lazy
 
 Role: TypeAlias = Literal["feature", "label", "id", "other"]
 
@@ -87,24 +87,24 @@ class Table:
         """The names of the columns that have this role, in the file's order."""
         return [column.name for column in self.columns if column.role == role]
 
-    @cached_property
+    @lazy
     def complete(self) -> Booleans:
         """For each row of `frame`, whether all its features are finite."""
         return (
             np.isfinite(self.frame[self.names("feature")]).all(axis="columns").to_numpy(dtype=bool)
         )
 
-    @cached_property
+    @lazy
     def features(self) -> pd.DataFrame:
         """The coordinates of the complete rows, as float64."""
         return self._complete_rows(self.names("feature")).astype(np.float64)
 
-    @cached_property
+    @lazy
     def metadata(self) -> pd.DataFrame:
         """The other columns of the complete rows."""
         return self._complete_rows([c.name for c in self.columns if c.role != "feature"])
 
-    @cached_property
+    @lazy
     def row_ids(self) -> pd.Series:
         """The user's id of each complete row, or else its number in the table, from 1."""
         ids = self.names("id")
@@ -112,7 +112,7 @@ class Table:
             return self.metadata[max(ids[::-1], key=lambda name: self.frame[name].nunique())]
         return pd.Series(self.features.index + 1, index=self.features.index, name="row")
 
-    @cached_property
+    @lazy
     def notes(self) -> list[str]:
         """Sentences that say what was guessed and what was left out."""
         return [*self.remarks, *self._notes_on_columns(), *self._notes_on_rows(), *self._doubts()]

@@ -9,7 +9,7 @@ from ..compiled import kernel
 from .descent import cell_of
 from .directions import SAME_BRANCH, Turns, carry_directions
 from .grid import Resolution
-from .plane import PlaneRouter
+from .plane import PlaneRouter, sweep_plane
 
 
 class Chart(NamedTuple):
@@ -27,19 +27,20 @@ class Chart(NamedTuple):
     variance: Floats  # (nx, ny, 2)
 
 
+@kernel
 def build_chart(router: PlaneRouter, source: Floats, resolution: Resolution) -> Chart:
-    """Sweep the plane from `source`."""
-    sweep, variance = router.sweep(source, resolution)
-    frozen = 1 / variance.reshape(-1, 2)[sweep.order[0]]
-    stretch = np.divide(sweep.distance, sweep.cone, np.ones_like(sweep.cone), where=sweep.cone > 0)
-    return Chart(
-        sweep.xs,
-        sweep.ys,
-        np.sqrt(frozen),
-        stretch,
-        carry_directions(sweep, variance, frozen),
-        variance,
-    )
+    """Sweep the plane from `source`, in one call: threads queue for the GIL between calls."""
+    sweep, variance = sweep_plane(router, source, resolution, np.empty((0, 2)))
+    frozen, root = np.empty(2), np.empty(2)
+    for d in range(2):
+        frozen[d] = 1 / variance.reshape(-1, 2)[sweep.order[0], d]
+        root[d] = np.sqrt(frozen[d])
+    stretch = np.empty_like(sweep.cone)
+    for i in range(len(sweep.xs)):
+        for j in range(len(sweep.ys)):
+            stretch[i, j] = sweep.distance[i, j] / sweep.cone[i, j] if sweep.cone[i, j] > 0 else 1
+    turn = carry_directions(sweep, variance, frozen)
+    return Chart(sweep.xs, sweep.ys, root, stretch, turn, variance)
 
 
 @kernel

@@ -1,13 +1,12 @@
 """The locally adaptive metric of Arvanitidis, Hansen and Hauberg, and its geodesics."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Booleans, Floats, Integers
-from ..compiled import map_on_cores
+from ..threads import lazy, map_on_cores
 from .chart import build_chart, read_chart
 from .checks import check_data, check_points, check_positive
 from .field import Field, build_field, variance_grid, variances
@@ -139,15 +138,15 @@ class LocalMetric:
         checked = check_points(points, self.n_features, name)
         return np.ascontiguousarray((checked - self._centre) / self.sigma)
 
-    @cached_property
+    @lazy
     def field(self) -> Field:
         """The local variance, as the kernels read it."""
         return build_field(self._data, self.rho / self.sigma**2)
 
-    @cached_property
+    @lazy
     def router(self) -> PlaneRouter | GraphRouter:
         """The global search that gives each curve its start."""
-        return (PlaneRouter if self.n_features == 2 else GraphRouter)(self.field, self._data)
+        return (PlaneRouter.over if self.n_features == 2 else GraphRouter)(self.field, self._data)
 
     def solve(
         self, starts: Floats, ends: Floats, fineness: float = _FINENESS, nodes: bool = True
@@ -183,11 +182,11 @@ class LocalMetric:
                 target[members] = values
         return whole
 
-    @cached_property
+    @lazy
     def _data(self) -> Floats:
         return (np.ascontiguousarray(self.X.T) - self._centre[:, None]) / self.sigma
 
-    @cached_property
+    @lazy
     def _exact_field(self) -> Field:
         return build_field(self._data, self.rho / self.sigma**2, exact=True)
 

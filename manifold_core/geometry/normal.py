@@ -1,11 +1,11 @@
 """Normal coordinates u = √M(μ) · Log_μ(y) about one point, in any dimension."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Booleans, Floats
+from ..threads import lazy
 from .calibration import calibrate
 from .chart import Chart, build_chart, read_chart
 from .field import evaluate
@@ -47,7 +47,7 @@ class NormalCoordinates:
         # The chart is quicker to rebuild than to store.
         return NormalCoordinates, (self.metric, self.origin, self.detail)
 
-    @cached_property
+    @lazy
     def chart(self) -> Chart:
         """The sweep of a 2-D metric."""
         assert isinstance(self.metric.router, PlaneRouter)

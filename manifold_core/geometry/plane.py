@@ -1,8 +1,11 @@
 """Shortest paths in 2-D: one sweep from a source serves any number of ends."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from ..arrays import Floats, Integers
+from ..compiled import kernel
 from .descent import descend, mark_cells
 from .field import Field, variance_grid, variances
 from .grid import Resolution, graded_axis
@@ -12,42 +15,58 @@ ROUTING = Resolution(cell=0.4, fewest_cells=24.0, most_nodes=420.0, growth=0.25,
 _MOST_MARKS = 512
 
 
-class PlaneRouter:
+class PlaneRouter(NamedTuple):
     """Finds the valley that each shortest path lies in, by fast marching."""
 
-    def __init__(self, field: Field, points: Floats) -> None:
-        self.field = field
-        self._marks = np.sort(points[:, :: 1 + points.shape[1] // _MOST_MARKS])
-        self._low, self._high = points.min(axis=1), points.max(axis=1)
+    field: Field
+    marks: Floats  # (2, n): a sample of the data's coordinates, sorted on each axis
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def over(cls, field: Field, points: Floats) -> Self:
+        """The router for the field of `points`, which is (2, n_samples)."""
+        marks = np.ascontiguousarray(np.sort(points[:, :: 1 + points.shape[1] // _MOST_MARKS]))
+        return cls(field, marks, points.min(axis=1), points.max(axis=1))
 
     def routes(self, start: Floats, ends: Floats) -> tuple[Floats, Integers, Integers]:
         """Polylines from `start` to `ends`, in the form that `shorten` takes."""
-        nodes, sizes, owners = descend(self.sweep(start, ROUTING, ends)[0], ends - start)
+        offsets = ends - start
+        nodes, sizes, owners = descend(
+            sweep_plane(self, start.copy(), ROUTING, offsets)[0], offsets
+        )
         nodes += start
         return nodes, sizes, owners
 
-    def sweep(
-        self, source: Floats, resolution: Resolution, ends: Floats | None = None
-    ) -> tuple[Sweep, Floats]:
-        """March as far as `ends`, or else far enough for any density's tails; also give S there."""
-        low, high = np.minimum(self._low, source), np.maximum(self._high, source)
-        if ends is None:
-            # No point of the data is further than its diameter at the speed of the empty plane.
-            room = self.field.reach + 8 * np.hypot(*(high - low))
-        else:
-            low, high, room = np.minimum(low, ends.min(0)), np.maximum(high, ends.max(0)), 2.5
-        # Beside a lone point the metric changes within √S, however much wider σ is.
-        first_cells = np.maximum(np.sqrt(variances(self.field, source[None])[0]) * 1.5, 0.012)
-        (xs, i), (ys, j) = (
-            graded_axis(
-                self._marks[d], source[d], first_cells[d], low[d] - room, high[d] + room, resolution
-            )
-            for d in range(2)
-        )
-        variance = variance_grid(self.field, xs, ys)
-        xs, ys = xs - source[0], ys - source[1]
-        if ends is None:
-            wanted = np.ones((len(xs), len(ys)), bool)
-        else:
-            wanted = mark_cells(xs, ys, ends - source)
-        return march(xs, ys, variance, (i, j), wanted), variance
+
+@kernel
+def sweep_plane(
+    router: PlaneRouter, source: Floats, resolution: Resolution, offsets: Floats
+) -> tuple[Sweep, Floats]:
+    """March to the `offsets` from `source`, and also give S on the grid.
+
+    With no offsets, march far enough for any density's tails.
+    """
+    low, high, diameter = np.empty(2), np.empty(2), 0.0
+    for d in range(2):
+        low[d], high[d] = min(router.low[d], source[d]), max(router.high[d], source[d])
+        for offset in offsets[:, d]:
+            low[d], high[d] = min(low[d], source[d] + offset), max(high[d], source[d] + offset)
+        diameter = np.hypot(diameter, high[d] - low[d])
+    # No point of the data is further than its diameter at the speed of the empty plane.
+    room = 2.5 if len(offsets) else router.field.reach + 8 * diameter
+    # Beside a lone point the metric changes within √S, however much wider σ is.
+    at_source = variances(router.field, source.reshape(1, 2))[0]
+    first_x, first_y = np.sqrt(at_source[0]) * 1.5, np.sqrt(at_source[1]) * 1.5
+    xs, i = graded_axis(
+        router.marks[0], source[0], max(first_x, 0.012), low[0] - room, high[0] + room, resolution
+    )
+    ys, j = graded_axis(
+        router.marks[1], source[1], max(first_y, 0.012), low[1] - room, high[1] + room, resolution
+    )
+    variance = variance_grid(router.field, xs, ys)
+    for d, nodes in enumerate((xs, ys)):
+        for n in range(len(nodes)):
+            nodes[n] -= source[d]
+    wanted = mark_cells(xs, ys, offsets) if len(offsets) else np.ones((len(xs), len(ys)), np.bool_)
+    return march(xs, ys, variance, (i, j), wanted), variance

@@ -1,7 +1,6 @@
 """One LAND: the best Σ at a given mean, under each of the three estimators."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -10,14 +9,13 @@ from ..arrays import Floats
 from ..geometry.field import variances
 from ..geometry.metric import LocalMetric
 from ..geometry.normal import Detail, Logs, NormalCoordinates
+from ..threads import lazy
 from .importance import Draws, Proposal
+from .moments import half_mahalanobis, whiten
 from .precision import fit_precision
 from .quadrature import Quadrature, grid_quadrature
 
 Estimator = Literal["maximum_likelihood", "riemannian", "least_squares"]
-
-_THINNEST = 2e-4  # of the total variance, in any direction
-_NEIGHBOURS = 10
 
 
 @dataclass(frozen=True)
@@ -41,13 +39,17 @@ class Site:
     """A candidate mean, with all that does not depend on Σ or on the responsibilities."""
 
     def __init__(self, problem: Problem, mean: Floats, draws: Draws | None = None) -> None:
-        self.problem, self.mean, self.draws = problem, mean, draws
+        self.problem, self.mean, self.draws = problem, np.array(mean), draws
         self.normal = NormalCoordinates(problem.metric, mean, problem.detail)
         self.logs = self.normal.at(problem.points)
-        self.squared_distances = np.einsum("nd,nd->n", self.logs.coordinates, self.logs.coordinates)
-        self._grid: tuple[np.ndarray, Quadrature] | None = None
+        self._grid: tuple[Floats, Quadrature] | None = None
 
-    @cached_property
+    @lazy
+    def squared_distances(self) -> Floats:
+        """Along geodesics, to the problem's points."""
+        return np.einsum("nd,nd->n", self.logs.coordinates, self.logs.coordinates)
+
+    @lazy
     def draw_logs(self) -> Logs:
         """Normal coordinates of the importance samples."""
         assert self.draws is not None
@@ -57,31 +59,18 @@ class Site:
         """A rule that resolves densities whose second moment is about (WᵀW)⁻¹."""
         if self.draws is not None:
             return self._sampled
-        if self._grid is None or np.abs(whitener @ self._grid[0] - np.eye(2)).max() > 0.3:
-            self._grid = np.linalg.inv(whitener), grid_quadrature(self.normal, whitener)
+        if self._grid is None or (
+            whitener is not self._grid[0]
+            and np.abs(np.linalg.solve(self._grid[0], whitener) - np.eye(2)).max() > 0.3
+        ):
+            self._grid = whitener, grid_quadrature(self.normal, whitener)
         return self._grid[1]
 
-    def second_moment(self, shares: Floats) -> Floats:
-        """The mean of u uᵀ under `shares`, which sum to 1, widened so that it cannot collapse.
+    def whitener(self, shares: Floats) -> Floats:
+        """The W for which W u has the identity as its second moment under `shares`."""
+        return whiten(self.logs.coordinates, shares, self.problem.points, self.mean)
 
-        A component that rests on a few distinct points, however often they repeat, is made to
-        reach its ten nearest. The term vanishes with the square of their effective number.
-        """
-        coordinates = self.logs.coordinates
-        moment = (shares * coordinates.T) @ coordinates
-        reach, shape = self._surroundings
-        fewness = min(3 * float(shares @ shares), 1.0) ** 2
-        return moment + np.diag(shape * (_THINNEST * moment.trace() + fewness * reach))
-
-    @cached_property
-    def _surroundings(self) -> tuple[float, Floats]:
-        """The squared distance to the tenth nearest point, and each axis's share of the spread."""
-        rank = min(_NEIGHBOURS, len(self.squared_distances) - 1)
-        reach = np.partition(self.squared_distances, rank)[rank]
-        shape = np.square(np.abs(self.problem.points[:500] - self.mean).sum(axis=0))
-        return reach, np.clip(len(shape) * shape / shape.sum(), 1e-6, 1.0) / len(shape)
-
-    @cached_property
+    @lazy
     def _sampled(self) -> Quadrature:
         assert self.draws is not None
         metric, points = self.problem.metric, self.draws.points
@@ -101,12 +90,12 @@ class Component:
     white_precision: Floats
     log_normaliser: float
 
-    @cached_property
+    @lazy
     def precision(self) -> Floats:
         """Σ⁻¹."""
         return self.whitener.T @ self.white_precision @ self.whitener
 
-    @cached_property
+    @lazy
     def log_density(self) -> Floats:
         """At the problem's points."""
         return -half_mahalanobis(self.site.logs.coordinates, self.precision) - self.log_normaliser
@@ -131,16 +120,9 @@ class Component:
         return Proposal(points, np.r_[4 * mass / mass.sum(), shares], rng)
 
 
-def half_mahalanobis(coordinates: Floats, precision: Floats) -> Floats:
-    """½ uᵀ Σ⁻¹ u for each row."""
-    return np.einsum("nd,nd->n", coordinates @ (precision / 2), coordinates)
-
-
 def fit_component(site: Site, shares: Floats, previous: Component | None = None) -> Component:
     """The best Σ at `site` for points weighted by `shares`, which sum to 1."""
-    eigenvalues, vectors = np.linalg.eigh(site.second_moment(shares))
-    # The symmetric root changes little between neighbouring sites, so `previous` is a good guess.
-    whitener = (vectors / np.sqrt(eigenvalues)) @ vectors.T
+    whitener = site.whitener(shares)
     rule, identity = site.quadrature(whitener), np.eye(len(whitener))
     if site.problem.estimator == "least_squares":
         exponents = half_mahalanobis(rule.coordinates, whitener @ whitener)

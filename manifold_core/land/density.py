@@ -7,8 +7,9 @@ import pandas as pd
 
 from ..arrays import Booleans, Floats
 from ..geometry.normal import Logs, NormalCoordinates
-from .component import Component, half_mahalanobis
+from .component import Component
 from .importance import Proposal, running_estimates
+from .moments import half_mahalanobis
 from .quadrature import grid_quadrature
 
 _DRAWS_FOR_A_SAMPLE = 12

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import repeat
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from ..arrays import Floats
-from ..compiled import map_on_cores
 from ..geometry.metric import LocalMetric
 from ..geometry.normal import ROUGH, Detail
+from ..threads import lazy, map_on_cores
 from .component import Estimator, Problem, Site, fit_component
 from .density import Density
 from .em import Mixture
@@ -231,7 +230,7 @@ class Fitter:
         sites = map_on_cores(lambda mean: self._site(problem, mean, responsibilities), means)
         return [centre, *sites] if problem.metric.n_features == 2 else sites
 
-    @cached_property
+    @lazy
     def _landmarks(self) -> list[int]:
         count = self.effort.landmarks + 6 * (self.n_components - 1)
         searched = self._searched
@@ -239,7 +238,7 @@ class Fitter:
             choose_landmarks(self._points[searched], self._counts[searched], count, self.seed)
         )
 
-    @cached_property
+    @lazy
     def _gaussian_partition(self) -> Floats:
         points, counts = self._points[self._searched], self._counts[self._searched]
         if self.n_components == 1:

@@ -1,8 +1,11 @@
 """The M step's search for a better mean."""
 
+from functools import partial
+
 import numpy as np
 
 from ..arrays import Floats
+from ..threads import core_count, map_on_cores
 from .component import Component, Site, fit_component
 
 _WORTHWHILE = 1e-3  # nats a point that a scoring step must promise
@@ -60,8 +63,9 @@ class MeanSearch:
         direction = along if axis == 0 else np.array([-along[1], along[0]])
         step = max(self._radii[axis], _LAST_RADII[axis] / 2) * self._unit * direction
         here, losses = component.merit(shares), []
-        for sign in (1, -1):
-            trial = _moved(component, shares, sign * step)
+        moved = partial(_moved, component, shares)
+        # The second is usually needed too, so an idle core starts on it at once.
+        for trial in (map_on_cores if core_count() > 1 else map)(moved, [step, -step]):
             losses.append(here - trial.merit(shares))
             if losses[-1] < 0:
                 self._radii[axis] *= 1.3 if losses[-1] < -_WORTHWHILE else 0.6

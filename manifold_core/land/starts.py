@@ -64,7 +64,7 @@ def spine(site: Site, shares: Floats, count: int) -> Floats:
     The best means lie on it: only from there do the Logs of the cluster's two arms line up.
     """
     problem, coordinates = site.problem, site.logs.coordinates
-    along = coordinates @ np.linalg.eigh(site.second_moment(shares))[1][:, -1]
+    along = coordinates @ np.linalg.eigh(site.whitener(shares))[1][:, 0]
     along *= np.sign(along @ (shares * problem.points[:, 0] - shares * site.mean[0])) or 1.0
     order = np.argsort(along)
     first, last = problem.points[order[np.searchsorted(np.cumsum(shares[order]), [0.04, 0.96])]]

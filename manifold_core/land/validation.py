@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Floats
-from ..compiled import map_on_cores
 from ..folds import Folds, split
 from ..geometry.metric import LocalMetric
+from ..threads import map_on_cores
 from .component import Estimator
 from .density import log_joints
 from .efforts import effort_for

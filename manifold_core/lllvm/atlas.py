@@ -1,7 +1,6 @@
 """A fitted embedding as a set of local charts, through which new points go in and come out."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -9,6 +8,7 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import gen_batches
 
 from manifold_core.arrays import Floats, Integers
+from manifold_core.threads import lazy
 
 # Entries in the largest temporary array, which bounds memory for any number of points.
 _BATCH_ENTRIES = 4_000_000
@@ -57,7 +57,7 @@ class Atlas:
         level, slope = self._predictions(coordinates, near)
         return level + self.reach * slope
 
-    @cached_property
+    @lazy
     def reach(self) -> float:
         """The weight on the linear terms that best predicts each fitted point from the others.
 

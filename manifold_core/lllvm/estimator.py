@@ -12,7 +12,6 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted, validate_data
-from threadpoolctl import threadpool_limits
 
 from manifold_core.arrays import Floats, Integers
 from manifold_core.lllvm import summary
@@ -22,6 +21,7 @@ from manifold_core.lllvm.inference import Maps, Problem, start_at_random, start_
 from manifold_core.lllvm.layout import Layout, lay_out
 from manifold_core.lllvm.search import Distortion, Entrant, Run, entrants, race
 from manifold_core.lllvm.starts import STARTS
+from manifold_core.threads import serial_blas
 
 # The authors' choices, as keywords for `LLLVM`.
 ORIGINAL_SETTINGS: dict[str, Any] = {
@@ -248,8 +248,7 @@ class LLLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 bounds = np.array(run.ascent.bounds) - layout.log_volume
                 progress(FitProgress(layout.rows, latest, bounds, run.start, racing))
 
-        # NumPy and SciPy each bring a pool of threads, which at these sizes only get in the way.
-        with threadpool_limits(1, "blas"):
+        with serial_blas():
             run = self._choose_run(layout, init, watch)
             watch(run, racing=False)
             while len(run.ascent.bounds) < self.max_iter:

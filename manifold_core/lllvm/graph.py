@@ -1,7 +1,6 @@
 """The neighbour graph: building it, joining its pieces, and its Laplacian."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +9,7 @@ from scipy.sparse import csgraph
 from sklearn.utils import check_array
 
 from manifold_core.arrays import Booleans, Floats, Integers
+from manifold_core.threads import lazy
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,25 +72,25 @@ class Graph:
         """Shortest distances along the edges, from `sources` (by default all) to every point."""
         return csgraph.dijkstra(self.weighted(self.lengths(points)), indices=sources)
 
-    @cached_property
+    @lazy
     def adjacency(self) -> sparse.csr_array:
         return self.weighted(np.ones(len(self.edges)))
 
-    @cached_property
+    @lazy
     def pieces(self) -> Integers:
         """The connected piece that each point lies in, numbered from 0."""
         return csgraph.connected_components(self.adjacency, directed=False)[1]
 
-    @cached_property
+    @lazy
     def laplacian(self) -> sparse.csr_array:
         return sparse.csr_array(csgraph.laplacian(self.adjacency))
 
-    @cached_property
+    @lazy
     def eigenvalues(self) -> Floats:
         """The Laplacian's spectrum, ascending from exactly 0."""
         return np.r_[0.0, linalg.eigvalsh(self.laplacian.toarray())[1:]]
 
-    @cached_property
+    @lazy
     def green(self) -> Floats:
         """The Laplacian's pseudo-inverse. The graph must be connected."""
         shifted = self.laplacian.toarray() + 1 / self.n

@@ -9,7 +9,6 @@ the updates act are contiguous.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from scipy import linalg, optimize
@@ -18,6 +17,7 @@ from scipy.linalg import lapack
 from manifold_core.arrays import Floats
 from manifold_core.lllvm import kernels
 from manifold_core.lllvm.graph import Graph
+from manifold_core.threads import lazy
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,17 +35,17 @@ class Problem:
     learn_alpha: bool = False
     learn_scale: bool = False
 
-    @cached_property
+    @lazy
     def roughness(self) -> float:
         """tr(YᵀLY): the squared differences along the edges, which the maps are to explain."""
         return float(np.sum(self.data * (self.graph.laplacian @ self.data)))
 
-    @cached_property
+    @lazy
     def null_bound(self) -> float:
         """The evidence for the same graph with no manifold, that is with every map zero."""
         return self.expected_log_likelihood(self.best_gamma(self.roughness))
 
-    @cached_property
+    @lazy
     def log_determinant(self) -> float:
         """Of ε11ᵀ + L."""
         return np.log(self.graph.n * self.epsilon) + np.log(self.graph.eigenvalues[1:]).sum()

@@ -1,7 +1,6 @@
 """From a table to what the model fits: which rows, in what units, joined by which edges."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +11,7 @@ from manifold_core.arrays import Booleans, Floats, Integers
 from manifold_core.lllvm import pruning
 from manifold_core.lllvm.graph import Graph, joining_edges, neighbor_graph
 from manifold_core.lllvm.landmarks import choose_landmarks, distinct_rows
+from manifold_core.threads import lazy
 
 # Time grows with the cube of the rows fitted: 700 take about three times as long as 500.
 MOST_WHOLE_ROWS, LANDMARKS = 700, 500
@@ -49,7 +49,7 @@ class Layout:
         """What a log density of `points` exceeds that of the same rows in their own units by."""
         return self.n_features * (len(self.rows) - 1) * np.log(self.unit)
 
-    @cached_property
+    @lazy
     def compact(self) -> Floats:
         """The points, rotated into no more columns than there are rows."""
         return self.points if self._basis is None else self.points @ self._basis
@@ -58,7 +58,7 @@ class Layout:
         """Column vectors in the space of `compact`, rotated back."""
         return vectors if self._basis is None else self._basis @ vectors
 
-    @cached_property
+    @lazy
     def _basis(self) -> Floats | None:
         wide = self.n_features > len(self.rows)
         return linalg.qr(self.points.T, mode="economic")[0] if wide else None
@@ -118,7 +118,7 @@ class Layout:
             raise ValueError(f"Row {strangers[0]} is not among the rows in the graph.")
         return np.searchsorted(self.rows, ends)
 
-    @cached_property
+    @lazy
     def _suspicion(self) -> Floats:
         return self._score(self.graph)
 

@@ -1,6 +1,5 @@
 """One view of the Geodesics page: its curves, and the figure, caption and strips that show them."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ from dash import html
 
 from manifold_core.arrays import Floats, Integers
 from manifold_core.backend.geodesics import Routes, even_stops
+from manifold_core.threads import lazy
 
 from ..common.data import COLOUR, colour_values, current_data, data_spec
 from ..common.layout import statistic
@@ -48,7 +48,7 @@ class Scene:
         self.a, self.b = self.terrain.locate(view[START]), self.terrain.locate(view[END])
         self.has_contours = view[CONTOURS] and self.terrain.is_flat
 
-    @cached_property
+    @lazy
     def rows(self) -> tuple[Integers | None, Integers | None]:
         """The data rows at which the curves start and end; None stands for A or B."""
         if self.is_pair:
@@ -56,17 +56,17 @@ class Scene:
         starts, ends = self.terrain.random_rows(self.view[COUNT], self.view[DRAW])
         return (starts if self.kind == "random" else None), ends
 
-    @cached_property
+    @lazy
     def ends(self) -> tuple[Floats, Floats]:
         starts, ends = self.rows
         X = self.terrain.X
         return self.a if starts is None else X[starts], self.b if ends is None else X[ends]
 
-    @cached_property
+    @lazy
     def routes(self) -> Routes:
         return self.terrain.routes(self.sigma, self.rho, *self.ends)
 
-    @cached_property
+    @lazy
     def compared(self) -> list[Routes]:
         sigmas = self.view[COMPARED] if self.kind == "sigmas" else ()
         return [self.terrain.routes(sigma, self.rho, *self.ends) for sigma in sigmas]
