@@ -94,18 +94,18 @@ class Fitter:
         self,
         metric: LocalMetric,
         warm: Sequence[Solution] = (),
+        afresh: bool = True,
         rival: Solution | None = None,
         progress: Progress | None = None,
     ) -> Solution:
-        """The best means found from `warm` and from fresh starts.
+        """The best means found from `warm` starts and, if asked or if there are none, `afresh`.
 
-        Given the `rival` already found on this metric, only `warm` is tried, and only pursued
-        if it beats the rival.
+        Given the `rival` already found on this metric, a start is pursued only if it beats that.
         """
         points, counts = self._points[self._searched], self._counts[self._searched]
         problem = Problem(metric, points, counts, self.estimator, ROUGH, self.effort.search_draws)
         mixtures = [self._resume(problem, solution) for solution in warm]
-        if rival is None:
+        if afresh or not warm:
             mixtures += self._fresh_starts(problem, alone=not warm)
         if self.n_components > 1:
             map_on_cores(lambda mixture: mixture.settle(8), mixtures)

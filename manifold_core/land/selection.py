@@ -15,6 +15,7 @@ from .validation import Setting, Validation
 Node = tuple[int, int]
 _SIGMA_STEPS, _RHO_STEPS = range(-6, 11), range(-9, 3)
 _COARSE = list(product((0, -2, 2, 4), (-4, -1)))
+_COARSE_ABOVE_2D = [(0, -4), (0, -1), (2, -2)]
 # Here ρ swamps the data, and the model is a Gaussian mixture.
 _FLAT: Node = (6, 12)
 MOST_COMPONENTS = 8
@@ -37,20 +38,11 @@ def select(
 ) -> Selection:
     """Search over whichever of the three is None."""
     search = _Search(validation, sigma, rho, progress, n_components is None)
-    if n_components is not None:
-        best = search.setting(n_components, search.run(n_components, None))
-    else:
-        distinct = len(np.unique(validation.X, axis=0))
-        most = int(np.clip(distinct // (8 * (validation.X.shape[1] + 1)), 1, MOST_COMPONENTS))
-        node, best = None, None
-        for count in range(1, most + 1):
-            node = search.run(count, node)
-            candidate = search.setting(count, node)
-            if best is None or search.score(candidate) > search.score(best):
-                best = candidate
-            elif count >= best.n_components + 2:
-                break
-    assert best is not None
+    count, node = search.best_count() if n_components is None else (n_components, None)
+    node = search.climb(count, search.first_node(count) if node is None else node, 2)
+    if validation.X.shape[1] == 2:
+        node = search.climb(count, node, 1)
+    best = search.smoothest_like(count, node)
     rows = [{**tried._asdict(), "held_out": search.score(tried)} for tried in validation.scores]
     return Selection(best, pd.DataFrame(rows))
 
@@ -65,7 +57,7 @@ class _Search:
         over_counts: bool,
     ) -> None:
         self._validation, self._sigma, self._rho, self._progress = validation, sigma, rho, progress
-        self._expected = 50 if over_counts else 18
+        self._over_counts, self._expected = over_counts, 60 if over_counts else 20
         self._default = default_scales(validation.X).sigma
         self._typical = cache(lambda sigma: typical_variance(validation.X, sigma))
 
@@ -80,34 +72,50 @@ class _Search:
             # How many settings the climb will take is not known, so the bar only nears its end.
             share = 0.95 * (1 - np.exp(-1.5 * tried / self._expected))
             self._progress(share, f"Trying K = {count}, σ = {sigma:.3g}, ρ = {rho:.3g}")
-        return float(self._validation.held_out(setting).mean())
+        # The short components of a large mixture have few optima, and a neighbour's will do.
+        afresh = not self._over_counts or setting.n_components <= 2
+        return round(float(self._validation.held_out(setting, afresh).mean()), 9)
 
-    def run(self, count: int, hint: Node | None) -> Node:
-        """The best node for `count` components; `hint` is the best for one fewer."""
+    def first_node(self, count: int) -> Node:
+        coarse = _COARSE if self._validation.X.shape[1] == 2 else _COARSE_ABOVE_2D
+        return max(coarse, key=lambda node: self.score(self.setting(count, node)))
 
-        def value(node: Node) -> float:
-            return round(self.score(self.setting(count, node)), 9)
+    def climb(self, count: int, node: Node, stride: int) -> Node:
+        """Step uphill from `node` until no neighbour at this `stride` is better."""
+        enough = self.score(self.setting(count, node)) + 1e-3
+        for i, j in [(stride, 0), (-stride, 0), (0, stride), (0, -stride)]:
+            other = node[0] + i, node[1] + j
+            is_inside = other[0] in _SIGMA_STEPS and other[1] in _RHO_STEPS
+            if is_inside and self.score(self.setting(count, other)) > enough:
+                return self.climb(count, other, stride)
+        return node
 
-        planar = self._validation.X.shape[1] == 2
-        coarse = _COARSE if planar else [(0, -4), (0, -1), (2, -2)]
-        best = max(coarse if hint in (None, _FLAT) or count == 2 else [hint], key=value)  # type: ignore[list-item]
-        for stride in (2, 1) if planar else (2,):
-            while True:
-                moves = [(stride, 0), (-stride, 0), (0, stride), (0, -stride)]
-                around = [(best[0] + i, best[1] + j) for i, j in moves]
-                inside = [
-                    node for node in around if node[0] in _SIGMA_STEPS and node[1] in _RHO_STEPS
-                ]
-                better = next((node for node in inside if value(node) > value(best) + 1e-3), None)
-                if better is None:
-                    break
-                best = better
+    def best_count(self) -> tuple[int, Node]:
+        """Add components until two more have not helped, starting each from the last one's node."""
+        X = self._validation.X
+        most = np.clip(len(np.unique(X, axis=0)) // (8 * (X.shape[1] + 1)), 1, MOST_COMPONENTS)
+        nodes: dict[int, Node] = {}
+        for count in range(1, most + 1):
+            start = self.first_node(count) if count <= 2 else nodes[count - 1]
+            nodes[count] = self.climb(count, start, 2)
+            best = max(nodes, key=lambda each: self.score(self.setting(each, nodes[each])))
+            if count >= best + 2:
+                break
+        return best, nodes[best]
+
+    def smoothest_like(self, count: int, node: Node) -> Setting:
+        """The flattest metric tried that scores within a standard error of `node`.
+
+        The best of many noisy scores flatters itself, and a small σ pays dearly for an outlier
+        that the folds happened not to hold.
+        """
+        best, validation = self.setting(count, node), self._validation
+        wider = [s for s in validation.scores if s.n_components == count and s.sigma > best.sigma]
+        rivals = sorted(wider, key=lambda rival: (-rival.sigma, -self.score(rival)))
         if self._rho is None:
-            # The best of many noisy scores flatters itself: it must beat Gaussians by its error.
-            curved, flat = (
-                self._validation.held_out(self.setting(count, n)) for n in (best, _FLAT)
-            )
-            lead = curved - flat
+            rivals.insert(0, self.setting(count, _FLAT))
+        for rival in rivals:
+            lead = validation.held_out(best) - validation.held_out(rival)
             if lead.mean() < lead.std() / np.sqrt(len(lead)):
-                return _FLAT
+                return rival
         return best

@@ -58,15 +58,18 @@ class Validation:
         self._fitters: dict[int, list[Fitter]] = {}
         self._checkpoint = {} if checkpoint is None else checkpoint
 
-    def held_out(self, setting: Setting) -> Floats:
-        """The held-out log density of each point, scoring `setting` if that is still to do."""
+    def held_out(self, setting: Setting, afresh: bool = True) -> Floats:
+        """The held-out log density of each point, scoring `setting` if that is still to do.
+
+        The fits start from those of its nearest neighbours, and also `afresh`.
+        """
         if setting not in self.scores:
-            self._run(setting, self._neighbours(setting), "first")
+            self._run(setting, self._neighbours(setting), afresh)
         return np.concatenate([score.held_out for score in self.scores[setting]])
 
     def revisit(self, setting: Setting, neighbour: Setting) -> None:
         """See whether the solutions at `neighbour` fit the training points better."""
-        self._run(setting, [neighbour], f"from {neighbour}")
+        self._run(setting, [neighbour], afresh=False)
 
     def _neighbours(self, setting: Setting) -> list[Setting]:
         def distance(other: Setting) -> float:
@@ -78,8 +81,8 @@ class Validation:
         alike = [other for other in self.scores if other.n_components == setting.n_components]
         return sorted(alike, key=distance)[: 2 if self.X.shape[1] == 2 else 1]
 
-    def _run(self, setting: Setting, neighbours: list[Setting], stage: str) -> None:
-        count, key = setting.n_components, f"{setting} {stage}"
+    def _run(self, setting: Setting, neighbours: list[Setting], afresh: bool) -> None:
+        count, key = setting.n_components, f"{setting} from {neighbours}, {afresh=}"
         if count not in self._fitters:
             effort = effort_for(self.X.shape[1], count, sampled=False, trial=True)
             self._fitters[count] = [
@@ -89,16 +92,18 @@ class Validation:
         scores = self._checkpoint.get(key)
         if scores is None:
             scores = self._checkpoint[key] = map_on_cores(
-                lambda fold: self._score(setting, neighbours, fold), range(len(self._folds))
+                lambda fold: self._score(setting, neighbours, afresh, fold), range(len(self._folds))
             )
         self.scores[setting] = scores
 
-    def _score(self, setting: Setting, neighbours: list[Setting], fold: int) -> FoldScore:
+    def _score(
+        self, setting: Setting, neighbours: list[Setting], afresh: bool, fold: int
+    ) -> FoldScore:
         (train, test), fitter = self._folds[fold], self._fitters[setting.n_components][fold]
         metric = LocalMetric(self.X[train], setting.sigma, setting.rho)
         earlier = self.scores[setting][fold] if setting in self.scores else None
         warm = [self.scores[neighbour][fold].solution for neighbour in neighbours]
-        solution = fitter.search(metric, warm, earlier.solution if earlier else None)
+        solution = fitter.search(metric, warm, afresh, earlier.solution if earlier else None)
         if earlier is not None and solution is earlier.solution:
             return earlier
 
