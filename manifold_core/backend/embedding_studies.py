@@ -13,7 +13,7 @@ from manifold_core.backend.datasets import DataSpec, prepared
 from manifold_core.backend.embedding import Recipe, fit
 from manifold_core.backend.progress import last_partial, report
 from manifold_core.baselines.embeddings import BASELINES, Attempt, embed_with
-from manifold_core.baselines.scores import Scores, aligned, score_embedding
+from manifold_core.baselines.scores import Scores, score_embedding, turned
 from manifold_core.lllvm import Trial, sweeps
 
 
@@ -60,7 +60,7 @@ def comparison(spec: DataSpec, recipe: Recipe) -> list[Entry]:
             return Entry(attempt, rows)
         picture = found
         if truth is not None and truth.shape[1] == found.shape[1]:
-            picture = aligned(found, truth)
+            picture = turned(found, truth)
         return Entry(attempt, rows, score_embedding(columns, found, labels, truth), picture)
 
     entries = entries or [entry(Attempt("LL-LVM", result.model.embedding_[rows], result.seconds))]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.linalg import orthogonal_procrustes
 from sklearn.linear_model import LinearRegression
 from sklearn.manifold import trustworthiness
 from sklearn.metrics import r2_score
@@ -43,11 +44,16 @@ def neighbor_error(embedding: Floats, labels: ArrayLike) -> float | None:
     return float(np.mean(codes != codes[nearest]))
 
 
-def aligned(embedding: Floats, truth: ArrayLike) -> Floats:
-    """The embedding under the affine map that brings it closest to the true coordinates."""
-    return LinearRegression().fit(embedding, truth).predict(embedding)
+def turned(embedding: Floats, truth: Floats) -> Floats:
+    """The embedding, rotated or mirrored to lie as the true coordinates do.
+
+    The best affine map would flatten it along any coordinate that it does not recover.
+    """
+    centred = embedding - embedding.mean(axis=0)
+    return centred @ orthogonal_procrustes(centred, truth - truth.mean(axis=0))[0]
 
 
 def r_squared(embedding: Floats, truth: ArrayLike) -> float:
-    """The share of the true coordinates' pooled variance that `aligned` recovers."""
-    return float(r2_score(truth, aligned(embedding, truth), multioutput="variance_weighted"))
+    """The share of the true coordinates' pooled variance that the best affine map recovers."""
+    recovered = LinearRegression().fit(embedding, truth).predict(embedding)
+    return float(r2_score(truth, recovered, multioutput="variance_weighted"))

@@ -133,7 +133,7 @@ def margin(lead: float) -> str:
 
 
 def signed(value: float, digits: int = 2) -> str:
-    return f"{value:.{digits}f}".replace("-", "−")
+    return f"{value:,.{digits}f}".replace("-", "−")
 
 
 def with_error(score: pd.Series) -> str:

@@ -50,7 +50,7 @@ K = Integer(
     limits=(1, MOST_COMPONENTS),
     group="model",
     follows=("data",),
-    help="How many clusters the density is made of.",
+    help="How many clusters the density has.",
 )
 ACROSS = Choice(
     "across",

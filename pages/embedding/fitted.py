@@ -14,6 +14,7 @@ from manifold_core.lllvm import FitProgress
 
 from ..common.address import link
 from ..common.data import colour_values, current_data, data_spec
+from ..common.fitting import signed
 from ..common.layout import side_by_side, statistic
 from ..common.live import Live
 from ..common.plot import Plot
@@ -135,7 +136,7 @@ def _under_way(view: View, progress: FitProgress | None) -> list[Any]:
         embedding_figure(places, rows=progress.rows, **_common(view)),
         f"Not finished: iteration {len(progress.lower_bounds)} from the {progress.start} start.",
         bound_figure(progress.lower_bounds),
-        statistic("So far", f"{progress.lower_bounds[-1]:,.1f}"),
+        statistic("So far", signed(progress.lower_bounds[-1], 1)),
     ]
 
 
@@ -182,12 +183,12 @@ def _new_rows(view: View, result: Embedding) -> tuple[dict[str, Floats], list[An
 def _bound(result: Embedding) -> tuple[Figure, list[Any]]:
     before, model = result.compared or (None, result.model)
     if before is None:
-        numbers = {"Bound": f"{model.lower_bound_:,.1f}", "Gain": f"{model.gain_:,.1f}"}
+        numbers = {"Bound": signed(model.lower_bound_, 1), "Gain": signed(model.gain_, 1)}
     else:
         numbers = {
-            "Before": f"{before.lower_bound_:,.1f}",
-            "After": f"{model.lower_bound_:,.1f}",
-            "Change": f"{model.lower_bound_ - before.lower_bound_:+,.1f}",
+            "Before": signed(before.lower_bound_, 1),
+            "After": signed(model.lower_bound_, 1),
+            "Change": f"{model.lower_bound_ - before.lower_bound_:+,.1f}".replace("-", "−"),
         }
     figure = bound_figure(model.lower_bounds_, before.lower_bounds_ if before else None)
     return figure, [statistic(*pair) for pair in numbers.items()]

@@ -109,7 +109,7 @@ def draw_comparison(view: View, _tick: object) -> list[Any]:
         f"All embed the {len(done[0].rows):,} rows that LL-LVM fitted, of {len(data.points):,}."
     ]
     if data.true_coordinates is not None and data.true_coordinates.shape[1] == int(view[LATENT]):
-        caption.append("Each is turned and stretched to match the true coordinates.")
+        caption.append("Each is turned to match the true coordinates.")
     if view[LATENT] == "3":
         caption.append("Two of the three dimensions are drawn; the scores use all.")
     caption.append("LL-LVM picks its graph and start by trustworthiness, which favours it there.")

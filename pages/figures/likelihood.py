@@ -90,7 +90,8 @@ def curve_figure(
         traces.append(labels)
     if current:
         line = {"color": VERMILION, "width": 1.5}
-        shapes.append(_upright("line", current, current) | {"line": line})
+        # It stops short of the label at the top.
+        shapes.append(_upright("line", current, current) | {"line": line, "y1": 0.93})
     x_axis = {"type": "log", "range": np.log10(ends).tolist(), "anchor": "y2" if panels else "y"}
     domain = [len(panels) * height, 1]
     return figure(

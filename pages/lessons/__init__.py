@@ -80,9 +80,8 @@ def _prose(lesson: Lesson) -> list[Any]:
 
 def _formula(formula: Formula) -> html.Div:
     """The typeset drawing has no words of its own for a screen reader."""
-    hidden: dict[str, Any] = {"aria-hidden": "true"}
     spoken: dict[str, Any] = {"aria-label": formula.spoken}
-    drawing = html.Div(dcc.Markdown(f"$$\n{formula.tex}\n$$", mathjax=True), **hidden)
+    drawing = dcc.Markdown(f"$$\n{formula.tex}\n$$", mathjax=True)
     return html.Div(drawing, className="formula", role="math", **spoken)
 
 

@@ -11,7 +11,7 @@ from manifold_core.backend.likelihood import Sweep, normaliser_check
 from .. import likelihood
 from ..common.address import Changes
 from ..common.data import DATASET, SIZE
-from ..common.fitting import CRITERION, MEANS, current_model, signed
+from ..common.fitting import CRITERION, MEANS, current_model, signed, with_error
 from ..common.layout import statistic
 from ..common.model import SIGMA
 from ..common.plot import Plot
@@ -72,14 +72,10 @@ def _peaks(view: View, found: Sweep) -> list[Any]:
 
 def _choices(view: View, found: Sweep) -> list[Any]:
     lines = []
-    for name, rule in (("Held-out points choose", "held_out"), ("Training chooses", "train")):
+    for name, rule in (("Held-out chooses", "held_out"), ("Training chooses", "train")):
         row = found.curve.iloc[found.curve[rule].argmax()]
-        scores = (
-            f"training {signed(row['train'])}, held-out {signed(row['held_out'])} ± "
-            f"{row['held_out_error']:.2f}"
-        )
-        sigma = f"{row['sigma']:.3g}"
-        lines.append(html.P([statistic(f"{name} σ =", sigma), scores]))
+        sigma = statistic(f"{name} σ =", f"{row['sigma']:.3g}")
+        lines.append(html.P([sigma, f"Held-out {with_error(row)}"]))
     return lines
 
 

@@ -22,7 +22,13 @@ SCORING = "Scoring it on held-out points…"
 
 WIDTH = own(SIGMA, "normal_sigma", default=0.08, limits=(0.03, 2), reach=1)
 SPACE = own(SHOW, "normal_show", options={"density": "Data space", "tangent": "Tangent space"})
-MEAN_WIDTH = own(SIGMA, "mean_sigma", default=0.25, limits=(0.05, 0.5), reach=1)
+MEAN_WIDTH = own(SIGMA, "mean_sigma", default=0.3, limits=(0.05, 0.45), reach=1)
+MEASURE = own(
+    ESTIMATOR,
+    "mean_estimator",
+    label="Likelihood",
+    options={"maximum_likelihood": "Ordinary", "riemannian": "The paper's"},
+)
 
 
 def _scene(view: View) -> Scene:
@@ -46,7 +52,7 @@ def _draw_means(view: View) -> tuple[Any, Any]:
         statistic(ESTIMATORS[name], f"{gap_to_data(scene.model.data, each.means[0]):.3f}")
         for name, each in scene.study.pictures.items()
     ]
-    first = html.P(["From each mean to the nearest data point: ", *gaps])
+    first = html.P(["From the mean to the nearest point: ", *gaps])
     return scene.figure(), [first, html.P(scene.verdict() or SCORING)]
 
 
@@ -56,7 +62,7 @@ NORMAL = Lesson(
     "LAND paper, Fig. 2",
     [
         "A Gaussian asks of each point: how far is it from the mean, and in what direction? It "
-        "answers with the straight arrow *x* − μ, so its contours are ellipses whatever the data.",
+        "answers with the straight arrow *x* − μ, so its contours are ellipses whatever the data.",
         "Keep the question and change the arrow. Let Log point the way the geodesic from μ to "
         "*x* sets out, and be as long as that geodesic:",
         Formula(
@@ -104,17 +110,14 @@ MEAN = Lesson(
         "takes the peak of the density with it. The most likely mean need not be central: here it "
         "can move to a tip of the arc, from where one ridge covers the data best.",
     ],
-    "Drag σ down to 0.08. The geodesics now hug the arc, both means lie on it, and the two "
-    "densities are much alike. Raise σ again and watch the least-squares mean sink into the gap.",
+    "Drag σ down to 0.08: both means lie on the arc. Raise it again, and watch the least-squares "
+    "mean sink into the gap. Then choose the paper's likelihood, which is taken under the metric's "
+    "own volume. The paper prefers it to least squares, but on this arc its mean sinks too.",
     Exhibit(
         "/density",
         [Panel(Plot("lesson-means", "Two estimates on one metric"), _draw_means, density.PLOT)],
-        [MEAN_WIDTH],
-        lambda view: {
-            SIGMA: view[MEAN_WIDTH],
-            SHOW: "least_squares",
-            ESTIMATOR: "maximum_likelihood",
-        },
+        [MEAN_WIDTH, MEASURE],
+        lambda view: {SIGMA: view[MEAN_WIDTH], SHOW: "least_squares", ESTIMATOR: view[MEASURE]},
         STUDY.work,
     ),
 )

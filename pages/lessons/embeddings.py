@@ -62,7 +62,7 @@ def _draw_maps(view: View) -> tuple[Figure, str]:
     if (result := FIT.result(view)) is None:
         return _roll(view, _first_edges(view)), "Lines join neighbours. Drag to turn the roll."
     planes = shapes.tangents(result.model, shapes.data_view(data_spec(view), 3))
-    caption = "Each blue square is the plane of one of LL-LVM's maps. Drag to turn the roll."
+    caption = "Each blue square is the plane of one local map. Drag to turn the roll."
     return _roll(view, {"Edges": result.model.edges_}, planes), caption
 
 
@@ -135,7 +135,7 @@ def _draw_methods(view: View) -> tuple[Figure, str]:
     truth = shapes.true_view(spec)
     caption = f"All embed the same {len(entries[0].rows):,} rows."
     if truth is not None:
-        caption += " Each is turned and stretched to match the true coordinates."
+        caption += " Each is turned to match the true coordinates."
     return comparison_figure(entries, colour, truth, revision=str(recipe(view))), caption
 
 

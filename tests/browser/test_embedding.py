@@ -59,7 +59,7 @@ def test_an_edge_between_two_clicked_points_lowers_the_bound(page):
         expect(page.locator(f"{LATENT} .hovered")).to_be_visible()
         page.mouse.down()
         page.mouse.up()
-    expect(page.locator("#embedding-bound-caption")).to_contain_text("Change -")
+    expect(page.locator("#embedding-bound-caption")).to_contain_text("Change −")
     wait_for_plot(page, LATENT, has_trace("Added"))
     page.get_by_role("link", name="Undo all").click()
     expect(page.locator("#embedding-bound-caption")).to_contain_text("Gain")
