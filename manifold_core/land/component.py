@@ -6,16 +6,17 @@ from typing import Literal
 import numpy as np
 
 from ..arrays import Floats
-from ..geometry.field import variances
 from ..geometry.metric import LocalMetric
 from ..geometry.normal import Detail, Logs, NormalCoordinates
 from ..threads import lazy
 from .importance import Draws, Proposal
 from .moments import half_mahalanobis, whiten
 from .precision import fit_precision
-from .quadrature import Quadrature, grid_quadrature
+from .quadrature import Quadrature, grid_quadrature, sampled_quadrature
 
 Estimator = Literal["maximum_likelihood", "riemannian", "least_squares"]
+
+_CAUTION = 0.01
 
 
 @dataclass(frozen=True)
@@ -73,12 +74,7 @@ class Site:
     @lazy
     def _sampled(self) -> Quadrature:
         assert self.draws is not None
-        metric, points = self.problem.metric, self.draws.points
-        variance = variances(metric.field, metric.scaled(points)) * metric.sigma**2
-        volumes = np.exp(-0.5 * np.log(variance).sum(axis=1))
-        return Quadrature(
-            self.draw_logs.coordinates, self.draws.weights, volumes, points, 0 * points
-        )
+        return sampled_quadrature(self.problem.metric, self.draws, self.draw_logs)
 
 
 @dataclass(frozen=True)
@@ -133,4 +129,7 @@ def fit_component(site: Site, shares: Floats, previous: Component | None = None)
         rule.weights * rule.volumes if site.problem.estimator == "riemannian" else rule.weights
     )
     guess = identity if previous is None else previous.white_precision
-    return Component(site, whitener, *fit_precision(rule.coordinates, weights, whitener, guess))
+    # The fewer draws there are for each entry of Σ, the more it would follow their noise.
+    caution = _CAUTION + (0 if site.draws is None else 5 * whitener.size / len(weights))
+    fit = fit_precision(rule.coordinates, weights, whitener, guess, caution)
+    return Component(site, whitener, *fit)

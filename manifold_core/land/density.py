@@ -8,9 +8,9 @@ import pandas as pd
 from ..arrays import Booleans, Floats
 from ..geometry.normal import Logs, NormalCoordinates
 from .component import Component
-from .importance import Proposal, running_estimates
+from .importance import Draws, Proposal, running_estimates
 from .moments import half_mahalanobis
-from .quadrature import grid_quadrature
+from .quadrature import Quadrature, grid_quadrature, sampled_quadrature
 
 _DRAWS_FOR_A_SAMPLE = 12
 
@@ -29,15 +29,21 @@ class Density:
     proposal: Proposal
 
     @classmethod
-    def from_component(cls, component: Component, proposal: Proposal) -> "Density":
-        """Normalise over R^D, whichever measure the component was fitted under."""
-        rule, mass = component.mass()
-        error = effective = np.nan
-        if component.site.draws is not None:
-            mass = rule.weights * _generous_height(component.site.draw_logs, component.precision)
+    def from_component(
+        cls, component: Component, proposal: Proposal, n_draws: int, rng: np.random.Generator
+    ) -> "Density":
+        """Normalise over R^D, whichever measure the component was fitted under.
+
+        Any draws are fresh ones: Σ was chosen to make the sum over its own draws small.
+        """
+        normal, error, effective = component.site.normal, np.nan, np.nan
+        if n_draws:
+            rule, mass = _weighted_draws(normal, component.precision, proposal.draw(n_draws, rng))
             _, _, error, effective = running_estimates(mass).iloc[-1]
+        else:
+            rule, mass = component.mass()
         return cls(
-            component.site.normal,
+            normal,
             component.precision,
             component.whitener,
             float(mass.sum()),
@@ -62,7 +68,7 @@ class Density:
 
     def importance_sampling(self, count: int, rng: np.random.Generator) -> pd.DataFrame:
         """Estimates of C̃ from 1 to `count` fresh draws."""
-        return running_estimates(self._weighted_draws(count, rng)[1])
+        return running_estimates(self._draw(count, rng)[1])
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         """Draws from the grid's cells in 2-D; otherwise by resampling importance samples."""
@@ -71,15 +77,22 @@ class Density:
             mass = rule.weights * np.exp(-half_mahalanobis(rule.coordinates, self.precision))
             cells = rng.choice(len(mass), count, p=mass / mass.sum())
             return rule.positions[cells] + rule.sizes[cells] * rng.uniform(-0.5, 0.5, (count, 2))
-        points, mass = self._weighted_draws(_DRAWS_FOR_A_SAMPLE * count + 200, rng)
+        rule, mass = self._draw(_DRAWS_FOR_A_SAMPLE * count + 200, rng)
         # Evenly spaced quantiles repeat a draw only if it holds more than 1 / count of the mass.
         quantiles = (rng.permutation(count) + rng.random()) / max(count, 1)
-        return points[np.searchsorted(np.cumsum(mass) / mass.sum(), quantiles)]
+        return rule.positions[np.searchsorted(np.cumsum(mass) / mass.sum(), quantiles)]
 
-    def _weighted_draws(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-        draws = self.proposal.draw(count, rng)
-        heights = _generous_height(self.normal.at(draws.points), self.precision)
-        return draws.points, draws.weights * heights
+    def _draw(self, count: int, rng: np.random.Generator) -> tuple[Quadrature, Floats]:
+        return _weighted_draws(self.normal, self.precision, self.proposal.draw(count, rng))
+
+
+def _weighted_draws(
+    normal: NormalCoordinates, precision: Floats, draws: Draws
+) -> tuple[Quadrature, Floats]:
+    """The draws as a rule, and each one's term of the normaliser."""
+    logs = normal.at(draws.points)
+    rule = sampled_quadrature(normal.metric, draws, logs)
+    return rule, rule.weights * _generous_height(logs, precision)
 
 
 def _generous_height(logs: Logs, precision: Floats) -> Floats:

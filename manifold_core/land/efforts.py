@@ -35,10 +35,12 @@ def effort_for(n_features: int, n_components: int, sampled: bool, trial: bool) -
     if n_features == 2:
         return replace(effort, search_draws=4000, final_draws=40_000) if sampled else effort
     # Above 2-D every point and every draw costs a geodesic, so far fewer are afforded.
-    effort = replace(effort, landmarks=12, spine_points=1, runners=1, search_detail=ROUGH)
+    # Rough curves give u to 0.1%, which is well within the sampling error of the normaliser.
+    effort = replace(effort, landmarks=12, spine_points=3 if n_components == 1 else 1, runners=1)
+    effort = replace(effort, search_detail=ROUGH, final_detail=ROUGH)
     if trial:
         points, draws = 100 + 100 * n_components, 150 + 30 * n_features
-        effort = replace(effort, final_points=points, iterations=2, final_detail=ROUGH)
-        return replace(effort, search_points=points, search_draws=draws, final_draws=draws)
+        effort = replace(effort, final_points=points, iterations=2)
+        return replace(effort, search_points=points, search_draws=draws, final_draws=2 * draws)
     points, draws = 150 + 100 * n_components, 300 + 60 * n_features
     return replace(effort, search_points=points, iterations=8, search_draws=draws, final_draws=4000)

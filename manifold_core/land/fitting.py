@@ -34,7 +34,7 @@ class Effort:
     runners: int  # starts whose means get to move before the best is chosen
     iterations: int
     search_draws: int  # importance samples for each component; 0 to integrate on the grid
-    final_draws: int
+    final_draws: int  # for the normaliser; Σ is fitted on half as many others
     search_detail: Detail
     final_detail: Detail
 
@@ -135,22 +135,26 @@ class Fitter:
 
     def finish(self, metric: LocalMetric, solution: Solution) -> Fit:
         """Fit Σ and the weights at the means found, on all the points and in full detail."""
-        effort = self.effort
+        effort, rng = self.effort, np.random.default_rng([self.seed, 2])
+        n_draws = effort.final_draws // 2
         problem = Problem(
-            metric,
-            self._points,
-            self._counts,
-            self.estimator,
-            effort.final_detail,
-            effort.final_draws,
+            metric, self._points, self._counts, self.estimator, effort.final_detail, n_draws
         )
+        if n_draws > effort.search_draws:
+            # Σ grows wherever the search's few draws left gaps, so they are placed once more.
+            solution = self._solution(self._settled(replace(problem, detail=ROUGH), solution))
+        mixture = self._settled(problem, solution)
+        densities = [
+            Density.from_component(component, proposal, effort.final_draws, rng)
+            for component, proposal in zip(mixture.components, mixture.proposals(rng), strict=True)
+        ]
+        return Fit(mixture, densities)
+
+    def _settled(self, problem: Problem, solution: Solution) -> Mixture:
         mixture = self._resume(problem, solution)
         if self.n_components > 1:
             mixture.settle(30)
-        rng = np.random.default_rng(self.seed)
-        return Fit(
-            mixture, list(map(Density.from_component, mixture.components, mixture.proposals(rng)))
-        )
+        return mixture
 
     def _resume(self, problem: Problem, solution: Solution) -> Mixture:
         known = solution.responsibilities
@@ -188,26 +192,27 @@ class Fitter:
             # A LAND's mass reaches about σ past its points.
             shares = problem.shares(responsibilities)
             proposal = Proposal(problem.points, shares, rng, blur=problem.metric.sigma)
-        return Site(problem, mean, proposal.draw(problem.n_draws, rng))
+        return Site(problem, mean, proposal.draw_evenly(problem.n_draws, rng))
 
     def _fresh_starts(self, problem: Problem, alone: bool) -> list[Mixture]:
-        """Without a grid every site is dear, so landmarks serve only to find clusters."""
+        """Without a grid every site is dear, so landmarks only get distances to each other."""
         points, count = problem.points, self.n_components
         if problem.n_draws and not alone:
             return []
-        partitions, pool = [self._gaussian_partition], []
-        if not problem.n_draws:
-            pool = map_on_cores(lambda n: Site(problem, points[n]), self._landmarks)
+        partitions, marks = [self._gaussian_partition], points[self._landmarks]
+        if problem.n_draws:
+            between = np.array([problem.metric.distance(mark, marks) for mark in marks])
+            nearest, pool = cdist(marks, points).argmin(axis=0), []
+            if count == 1:
+                central = marks[(between[:, nearest] ** 2 @ problem.counts).argmin()]
+                pool = [self._site(problem, central, partitions[0][0])]
+        else:
+            pool = map_on_cores(lambda mark: Site(problem, mark), list(marks))
+            distances = np.sqrt([site.squared_distances for site in pool])
+            between, nearest = distances[:, self._landmarks], distances.argmin(axis=0)
         if count == 1:
             sites = self._candidates(problem, pool, partitions[0][0]) + pool
             return map_on_cores(lambda site: Mixture([site], partitions[0]), sites)
-        marks = points[self._landmarks]
-        if pool:
-            distances = np.sqrt([site.squared_distances for site in pool])
-            between, nearest = distances[:, self._landmarks], distances.argmin(axis=0)
-        else:
-            between = np.array([problem.metric.distance(mark, marks) for mark in marks])
-            nearest = cdist(marks, points).argmin(axis=0)
         partitions += geodesic_partitions(between, nearest, count)
 
         def best_site(responsibilities: Floats) -> Site:
@@ -228,7 +233,7 @@ class Fitter:
         central = min([centre, *pool], key=lambda site: shares @ site.squared_distances)
         means = list(spine(central, shares, self.effort.spine_points))
         sites = map_on_cores(lambda mean: self._site(problem, mean, responsibilities), means)
-        return [centre, *sites] if problem.metric.n_features == 2 else sites
+        return [centre, *sites] if len(sites) > 1 else sites
 
     @lazy
     def _landmarks(self) -> list[int]:

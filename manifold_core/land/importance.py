@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
-from scipy.special import logsumexp
-from scipy.stats import multivariate_t
+from scipy.special import chdtri, ndtri
+from scipy.stats import multivariate_t, qmc
 
 from ..arrays import Floats
 
 _KERNELS = 300
+_BATCH = 2000
 _DEGREES_OF_FREEDOM = 4
 _WIDE = 2.5
 # Of the draws: around the points, from a Student's t like them, and from a wide one.
@@ -34,7 +35,7 @@ class Proposal:
     def __init__(
         self, points: Floats, shares: Floats, rng: np.random.Generator, blur: float = 0.0
     ) -> None:
-        """Follow `points` weighted by `shares`, widened by `blur` but at most doubled."""
+        """Follow `points` weighted by `shares`, widened by `blur` to at most 4 times the volume."""
         shares, dimension = shares / shares.sum(), points.shape[1]
         self._mean = shares @ points
         offsets = points - self._mean
@@ -44,31 +45,43 @@ class Proposal:
         covariance += np.diag(
             1e-3 * np.diag(covariance) + (1e-6 + (shares**2).sum() ** 2) * overall
         )
-        widening = np.minimum(blur**2, 3 * np.diag(covariance))
+        widening = np.minimum(blur**2, (4 ** min(2 / dimension, 1) - 1) * np.diag(covariance))
         self._root = np.linalg.cholesky(covariance + np.diag(widening))
         self._centres = self._whiten(points[rng.choice(len(points), _KERNELS, p=shares)])
         self._bandwidth = _KERNELS ** (-1 / (dimension + 4))
 
     def draw(self, count: int, rng: np.random.Generator) -> Draws:
-        """`count` independent draws."""
-        dimension = len(self._mean)
-        student = multivariate_t(shape=np.eye(dimension), df=_DEGREES_OF_FREEDOM)
-        kinds = rng.choice(3, count, p=_SHARES)[:, None]
-        near = rng.choice(self._centres, count) + self._bandwidth * rng.normal(
-            size=(count, dimension)
-        )
-        heavy = student.rvs(count, rng).reshape(count, dimension)
+        """`count` independent draws, whose spread gives a standard error."""
+        return self._from_uniform(rng.random((count, len(self._mean) + 2)))
+
+    def draw_evenly(self, count: int, rng: np.random.Generator) -> Draws:
+        """`count` quasi-random draws, which leave fewer gaps for a fit to exploit."""
+        sobol = qmc.Sobol(len(self._mean) + 2, seed=rng)
+        return self._from_uniform(sobol.random_base2((count - 1).bit_length())[:count])
+
+    def _from_uniform(self, uniform: Floats) -> Draws:
+        """The first column picks the part of the mixture, and the second a kernel or a radius."""
+        dimension, uniform = len(self._mean), np.clip(uniform, 1e-12, None)
+        kinds, picks = np.searchsorted(np.cumsum(_SHARES)[:-1], uniform[:, :1]), uniform[:, 1]
+        normal = ndtri(uniform[:, 2:])
+        near = self._centres[(picks * _KERNELS).astype(int)] + self._bandwidth * normal
+        heavy = normal / np.sqrt(chdtri(_DEGREES_OF_FREEDOM, picks) / _DEGREES_OF_FREEDOM)[:, None]
         white = np.where(kinds == 0, near, np.where(kinds == 1, heavy, _WIDE * heavy))
-        kernels = logsumexp(
-            -cdist(white, self._centres, "sqeuclidean") / (2 * self._bandwidth**2), axis=1
-        )
+
+        student = multivariate_t(shape=np.eye(dimension), df=_DEGREES_OF_FREEDOM)
+        batches = np.array_split(white, 1 + len(white) // _BATCH)
         parts = [
-            kernels - np.log(_KERNELS) - dimension * np.log(np.sqrt(2 * np.pi) * self._bandwidth),
-            student.logpdf(white),
-            student.logpdf(white / _WIDE) - dimension * np.log(_WIDE),
+            np.concatenate([self._kernel_density(batch) for batch in batches]),
+            student.pdf(white),
+            student.pdf(white / _WIDE) / _WIDE**dimension,
         ]
-        density = _SHARES @ np.exp(parts) / np.diag(self._root).prod()
-        return Draws(self._mean + white @ self._root.T, 1 / (density * count))
+        density = _SHARES @ np.vstack(parts) / np.diag(self._root).prod()
+        return Draws(self._mean + white @ self._root.T, 1 / (density * len(white)))
+
+    def _kernel_density(self, white: Floats) -> Floats:
+        exponents = cdist(white, self._centres, "sqeuclidean") / (2 * self._bandwidth**2)
+        volume = (np.sqrt(2 * np.pi) * self._bandwidth) ** len(self._mean)
+        return np.exp(-np.minimum(exponents, 200)).mean(axis=1) / volume
 
     def _whiten(self, points: Floats) -> Floats:
         return np.linalg.solve(self._root, (points - self._mean).T).T

@@ -28,7 +28,7 @@ class MeanSearch:
         width = np.sqrt(shares @ offsets**2) + 1e-3 * problem.metric.sigma
         self._unit = np.minimum(width, problem.metric.sigma)
         self._planar = problem.metric.n_features == 2
-        self._trust, self._radii = 1.0, _FIRST_RADII.copy()
+        self._trust, self._longest, self._radii = 1.0, 1.0, _FIRST_RADII.copy()
 
     @property
     def settled(self) -> bool:
@@ -48,10 +48,12 @@ class MeanSearch:
     def _score(self, component: Component, shares: Floats) -> Component:
         step, promise = _scoring_step(component, shares)
         if promise > (_WORTHWHILE / 10 if self._planar else _WORTHWHILE):
-            reach = 1.0 if self._planar else np.abs(step / self._unit).max()
+            reach = 1.0 if self._planar else np.abs(step / self._unit).max() / self._longest
             trial = _moved(component, shares, self._trust * step / max(reach, 1.0))
             if trial.merit(shares) > component.merit(shares):
+                self._longest *= 2
                 return trial
+        self._longest = 1.0
         self._trust *= 0.4
         return component
 

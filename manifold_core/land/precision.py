@@ -6,18 +6,16 @@ import numpy as np
 from ..arrays import Floats
 from ..compiled import decay, kernel
 
-# This share of a plain Gaussian's log-likelihood is mixed in. It keeps Σ⁻¹ positive definite,
-# and does not move the optimum when the metric is constant.
-_BARRIER = 0.01
-
 
 @kernel
 def fit_precision(
-    coordinates: Floats, weights: Floats, whitener: Floats, guess: Floats
+    coordinates: Floats, weights: Floats, whitener: Floats, guess: Floats, caution: float
 ) -> tuple[Floats, float]:
     """Maximise −½ tr P − log Σ_j weights_j exp(−½ v_jᵀ P v_j), where v = whitener · u.
 
     `whitener` makes the data's second moment the identity. Returns P and the log of the sum.
+    A plain Gaussian's log-likelihood is mixed in with the weight `caution`. That keeps P positive
+    definite, and does not move the optimum when the metric is constant.
     """
     dimension = len(whitener)
     rows, columns = np.triu_indices(dimension)
@@ -29,7 +27,7 @@ def fit_precision(
     means = np.empty(count)
 
     precision = guess.copy()
-    cost, total = _cost(features, weights, rows, columns, precision, mass)
+    cost, total = _cost(features, weights, rows, columns, precision, caution, mass)
     for _ in range(50):
         covariance = np.linalg.inv(precision)
         for a in range(count):
@@ -40,7 +38,7 @@ def fit_precision(
             means[a] = mean / total
             i, j = rows[a], columns[a]
             gradient[a] = (
-                halves[a] * ((1 + _BARRIER) * (i == j) - _BARRIER * covariance[i, j]) - means[a]
+                halves[a] * ((1 + caution) * (i == j) - caution * covariance[i, j]) - means[a]
             )
             for b in range(a + 1):
                 other, product = features[b], 0.0
@@ -49,7 +47,7 @@ def fit_precision(
                 k, m = rows[b], columns[b]
                 pairs = covariance[i, k] * covariance[j, m] + covariance[i, m] * covariance[j, k]
                 hessian[a, b] = product / total - means[a] * means[b]
-                hessian[a, b] += _BARRIER * halves[a] * halves[b] * pairs
+                hessian[a, b] += caution * halves[a] * halves[b] * pairs
                 hessian[b, a] = hessian[a, b]
         step = np.linalg.solve(hessian, gradient)
         if not (step * gradient).sum() > 2e-6:
@@ -59,7 +57,7 @@ def fit_precision(
             for a in range(count):
                 value = precision[rows[a], columns[a]] - step[a] * 0.5**halving
                 trial[rows[a], columns[a]] = trial[columns[a], rows[a]] = value
-            trial_cost, trial_total = _cost(features, weights, rows, columns, trial, mass)
+            trial_cost, trial_total = _cost(features, weights, rows, columns, trial, caution, mass)
             if trial_cost < cost:
                 break
         if not trial_cost < cost:
@@ -89,6 +87,7 @@ def _cost(
     rows: np.ndarray,
     columns: np.ndarray,
     precision: Floats,
+    caution: float,
     mass: Floats,
 ) -> tuple[float, float]:
     """The value to minimise and the normaliser; `mass` receives each node's share of that."""
@@ -104,5 +103,5 @@ def _cost(
     for n in range(len(mass)):
         mass[n] = weights[n] * decay(mass[n])
         total += mass[n]
-    barrier = _BARRIER * np.log(eigenvalues).sum()
-    return ((1 + _BARRIER) * eigenvalues.sum() - barrier) / 2 + np.log(total), total
+    barrier = caution * np.log(eigenvalues).sum()
+    return ((1 + caution) * eigenvalues.sum() - barrier) / 2 + np.log(total), total

@@ -1,4 +1,4 @@
-"""Integration over the data's space, on the cells of a sweep."""
+"""Integration over the data's space, on the cells of a sweep or on random draws."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,10 @@ import numpy as np
 from ..arrays import Floats
 from ..compiled import kernel
 from ..geometry.chart import Chart, factor_in_cell
-from ..geometry.normal import NormalCoordinates
+from ..geometry.field import variances
+from ..geometry.metric import LocalMetric
+from ..geometry.normal import Logs, NormalCoordinates
+from .importance import Draws
 
 # In standard deviations of the data's normal coordinates:
 _RESOLVED_WITHIN = 7.0
@@ -27,6 +30,13 @@ class Quadrature(NamedTuple):
 def grid_quadrature(normal: NormalCoordinates, whitener: Floats) -> Quadrature:
     """The midpoint rule, with cells split until they resolve a density of the given shape."""
     return _midpoints(normal.chart, whitener, normal.origin, normal.metric.sigma)
+
+
+def sampled_quadrature(metric: LocalMetric, draws: Draws, logs: Logs) -> Quadrature:
+    """Importance sampling as a rule; `logs` are those of the draws."""
+    variance = variances(metric.field, metric.scaled(draws.points)) * metric.sigma**2
+    volumes = np.exp(-0.5 * np.log(variance).sum(axis=1))
+    return Quadrature(logs.coordinates, draws.weights, volumes, draws.points, 0 * draws.points)
 
 
 @kernel

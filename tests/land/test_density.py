@@ -1,12 +1,15 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import multivariate_normal
 
-from manifold_core import LAND
+from manifold_core import LAND, LocalMetric
 from manifold_core.geometry.normal import NormalCoordinates
+from manifold_core.land.efforts import effort_for
+from manifold_core.land.fitting import Fitter, Solution
 from tests.geometry import reference
 
 ARC = reference.arc(300, 0)
@@ -51,6 +54,16 @@ def test_density_integrates_to_one_in_three_dimensions():
     drawn = model.sample(150)[0]
     centre = (np.exp(model.score_samples(points)) * weights) @ points
     assert (np.abs(drawn.mean(axis=0) - centre) < 4 * drawn.std(axis=0) / np.sqrt(150)).all()
+
+
+def test_a_sampled_normaliser_is_not_flattered_by_the_draws_that_fitted_it():
+    """The 55 entries of Σ can make the sum over a few draws far too small."""
+    X = np.random.default_rng(0).normal(size=(200, 10))
+    effort = replace(effort_for(10, 1, sampled=True, trial=True), final_draws=300)
+    fitter = Fitter(X, 1, "maximum_likelihood", effort, 0)
+    (density,) = fitter.finish(LocalMetric(X, 1.0, 1e9), Solution(X.mean(axis=0)[None])).densities
+    exact = np.sqrt(np.linalg.det(2 * np.pi * 1e9 * np.linalg.inv(density.precision)))
+    assert abs(density.normaliser - exact) < 3 * density.normaliser_error
 
 
 @pytest.mark.parametrize(

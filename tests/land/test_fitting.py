@@ -131,3 +131,10 @@ def test_it_works_in_a_pipeline_and_a_grid_search():
 @parametrize_with_checks([LAND(sigma=2.0, rho=100.0)])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_search_finds_the_middle_of_an_arc_in_three_dimensions(seed):
+    X = np.c_[reference.arc(200, seed), np.random.default_rng(seed).normal(0, 0.1, 200)]
+    model = LAND(sigma=0.12, rho=2e-3).fit(X)
+    assert np.linalg.norm(model.means_[0] - [0, 0.9, 0]) < 0.35

@@ -74,7 +74,7 @@ def test_a_best_sigma_at_the_edge_widens_the_range_at_most_twice(monkeypatch, hi
     assert_allclose(np.diff(np.log(curve["sigma"]), 2), 0, atol=1e-9)
 
 
-def peaked_at_three_tenths(validation, setting, neighbours, fold):
+def peaked_at_three_tenths(validation, setting, neighbours, afresh, fold):
     height = -(np.log(setting.sigma / 0.3) ** 2)
     return FoldScore(Solution(np.zeros((1, 2))), np.full(5, height), height, height, height, 0.0)
 
