@@ -103,6 +103,8 @@ def entrants(
     pairs = [(problem, "isomap" if init == "auto" else init) for problem in problems]
     if init == "auto":
         pairs[1:1] = [(problems[0], name) for name in STARTS if name != "isomap"]
+        # Groups part best once the stray edges between them have gone.
+        pairs += [(problem, "spectral") for problem in problems[1:][-1:]]
     field = [Entrant(p, name, STARTS[name](p.data, p.graph, n_components)) for p, name in pairs]
     errors = np.array([distortion(entrant.coordinates) for entrant in field])
     if errors.min() < _CLEAR_WIN:
