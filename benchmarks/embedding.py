@@ -18,7 +18,7 @@ from manifold_core.data.examples.download import DownloadError, RemoteFile
 from manifold_core.data.examples.published import PUBLISHED
 from manifold_core.lllvm import EmbeddingWarning
 
-ROLLS, DIGIT_DRAWS = 10, 10
+ROLLS, DIGIT_DRAWS = 10, 20
 
 
 def rows() -> Iterator[Row]:

@@ -18,7 +18,7 @@ MOST_WHOLE_ROWS, LANDMARKS = 700, 500
 # Rows times latent dimensions. A fit holds about ten square matrices of this size: 3 GB.
 MOST_UNKNOWNS = 6000
 # The shares of the edges, most suspicious first, that a fit tries to do without.
-_TRIMS = (0.025, 0.05)
+_TRIMS = (0.025, 0.05, 0.12)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,8 @@ class Layout:
             pruning.without_suspects(self.graph, self._suspicion, distances, share)
             for share in _TRIMS
         ]
-        clear = pruning.short_circuits(self.compact, self.graph, trimmed[-1])
+        # The heaviest trim parts groups, but on a surface it opens holes that would pass for folds.
+        clear = pruning.short_circuits(self.compact, self.graph, trimmed[-2])
         graphs: dict[bytes, Graph] = {}
         for graph in (self.graph, self.graph.without_edges(clear), *trimmed):
             graphs.setdefault(graph.edges.tobytes(), graph)

@@ -104,7 +104,7 @@ def entrants(
     if init == "auto":
         pairs[1:1] = [(problems[0], name) for name in STARTS if name != "isomap"]
         # Groups part best once the stray edges between them have gone.
-        pairs += [(problem, "spectral") for problem in problems[1:][-1:]]
+        pairs += [(problem, "spectral") for problem in problems[1:][-2:]]
     field = [Entrant(p, name, STARTS[name](p.data, p.graph, n_components)) for p, name in pairs]
     errors = np.array([distortion(entrant.coordinates) for entrant in field])
     if errors.min() < _CLEAR_WIN:
