@@ -9,7 +9,7 @@ from pathlib import Path
 from .baseline import bvp_seconds
 from .harness import Row
 
-_NOT_BENCHMARKS = {"__main__", "baseline", "harness", "samples"}
+_NOT_BENCHMARKS = {"__main__", "baseline", "browsing", "harness", "samples"}
 
 
 def main() -> None:
@@ -18,9 +18,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", help="modules of this folder; by default, all")
     for name in parser.parse_args().names or sorted(set(names) - _NOT_BENCHMARKS):
-        rows = getattr(importlib.import_module(f"benchmarks.{name}"), "rows", None)
-        if rows is None:
-            continue
+        rows = importlib.import_module(f"benchmarks.{name}").rows
         unit = statistics.median(bvp_seconds() for _ in range(3))
         print(f"\n### {name} (B = {1000 * unit:.0f} ms)\n")
         print("| Work | Seconds | B | Goal in B | Peak MB | Notes |\n" + "| --- " * 6 + "|")

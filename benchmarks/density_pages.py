@@ -1,28 +1,22 @@
 """The Likelihood and Density pages in Chromium, from an action to its picture."""
 
-import shutil
 import statistics
-import tempfile
 from collections.abc import Iterator
 from functools import partial
 
-from playwright.sync_api import Page, Request, sync_playwright
+from playwright.sync_api import Page, Request
 
+from benchmarks.browsing import browsing
 from benchmarks.harness import Row, timed
 from tests.browser.waiters import read_plot, wait_for_plot
-from tests.servers import Server
 
 CURVE, DENSITY = "#likelihood-plot", "#density-plot"
 HAS_FIELD = "plot.data[0]?.type === 'contour'"
 HOVERED_ROWS = range(2, 18, 2)
-TIMEOUT_MS = 300_000
 
 
 def rows() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as home, Server(home) as server, sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1366, "height": 768}, base_url=server.url)
-        page.set_default_timeout(TIMEOUT_MS)
+    with browsing() as (page, _):
         jobs: list[Request] = []
         page.on("request", lambda sent: jobs.append(sent) if _is_job(sent) else None)
         # Other data first, so that the browser has its scripts and the server its job process.
@@ -50,7 +44,6 @@ def rows() -> Iterator[Row]:
             _finish(page, job)
             note = f"{len(jobs)} requests for a job (goal 0)"
             yield Row(f"{title} page, return to a computed result", seconds, note=note)
-        browser.close()
 
 
 def _is_job(sent: Request) -> bool:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from manifold_core import LAND, default_scales, sigma_curve
@@ -30,26 +31,31 @@ def rows() -> Iterator[Row]:
         small = small or row.seconds
         assert row.seconds
         assert small
-        yield Row(
-            row.name, row.seconds, None, row.peak_bytes, f"{row.seconds / small:.1f} times N = 400"
-        )
+        yield replace(row, note=f"{row.seconds / small:.1f} times N = 400")
     many = points("moons", 100_000, seed=12)
     yield measure("`score_samples`, 100,000 points, K = 2", partial(model.score_samples, many), 3)
     yield measure("`predict_proba`, the same", partial(model.predict_proba, many))
     yield measure("`sample`, 100,000 points", partial(model.sample, 100_000))
     yield measure("`importance_sampling`, 10,000 draws", model.importance_sampling)
 
-    begin, arrivals = time.perf_counter(), []
-    sigma_curve(arc, progress=lambda *_: arrivals.append(time.perf_counter() - begin))
-    note = f"first point after {arrivals[0]:.2f} s"
-    yield Row("`sigma_curve`, 20 σ, 5 folds, N = 300", arrivals[-1], 180, note=note)
-    yield Row("The same, N = 100,000", timed(partial(sigma_curve, points("arc", 100_000))))
-    yield Row("Automatic σ and ρ, K = 1, N = 300", timed(partial(LAND().fit, arc)), 360)
+    arrivals: list[float] = []
+
+    def curve() -> None:
+        begin = time.perf_counter()
+        arrivals.clear()
+        sigma_curve(arc, progress=lambda *_: arrivals.append(time.perf_counter() - begin))
+
+    row = measure("`sigma_curve`, 20 σ, 5 folds, N = 300", curve, 180)
+    yield replace(row, note=f"first point after {arrivals[0]:.2f} s")
+    once = partial(measure, repeats=1)
+    yield once("The same, N = 100,000", partial(sigma_curve, points("arc", 100_000)))
+    yield once("Automatic σ and ρ, K = 1, N = 300", partial(LAND().fit, arc), 360)
     yield Row("Automatic σ, ρ and K, N = 300", timed(partial(LAND("auto").fit, arc)))
 
-    sheet = bent_sheet(841, 5)
-    model = at_default_scales(sheet, 3)
-    seconds = timed(partial(model.fit, sheet))
-    note = f"normalisers within {(model.normaliser_errors_ / model.normalisers_).max():.1%}"
-    yield Row("Fit, 5-D, K = 3, N = 841", seconds, 360, note=note)
-    yield Row("`score_samples` on it, 841 points", timed(partial(model.score_samples, sheet)))
+    for size, dimension, goal in [(841, 5, 360), (8410, 5, None), (841, 10, None)]:
+        sheet = bent_sheet(size, dimension)
+        model = at_default_scales(sheet, 3)
+        row = once(f"Fit, {dimension}-D, K = 3, N = {size:,}", partial(model.fit, sheet), goal)
+        error = (model.normaliser_errors_ / model.normalisers_).max()
+        yield replace(row, note=f"normalisers' standard errors at most {error:.1%}")
+    yield once("`score_samples` on the last, 841 points", partial(model.score_samples, sheet))

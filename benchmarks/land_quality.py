@@ -16,7 +16,7 @@ from manifold_core.baselines.density import (
 from .harness import Row
 from .samples import points
 
-_DRAWS = 3
+_DRAWS, _MOON_DRAWS = 3, 10
 _PUBLISHED_COUNTS = {"arc": 1, "moons": 2, "mnist_1": 2, "frey_faces": 2, "sleep_eeg": 3}
 
 
@@ -38,7 +38,7 @@ def rows() -> Iterator[Row]:
     ]
     yield Row("Best σ on the arc, three seeds", note=", ".join(f"{sigma:.3f}" for sigma in best))
     agreements = []
-    for seed in range(_DRAWS):
+    for seed in range(_MOON_DRAWS):
         moons = load_example("moons", seed=30 + seed)
         clusters = LAND(2).fit_predict(moons.features)
         agreements.append(adjusted_rand_score(moons.metadata.iloc[:, 0], clusters))

@@ -4,18 +4,16 @@ Run as a program, this module is the app with one addition: it replays its answe
 that it has seen before. So a first pass over the slider computes, and a second one does not.
 """
 
-import shutil
 import statistics
 import sys
-import tempfile
 from collections.abc import Iterator
 from typing import Any
 
 import flask
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
+from benchmarks.browsing import browsing
 from benchmarks.harness import Row
-from tests.servers import Server
 
 STEPS = 12
 DRAG_STEPS, DRAG_STEP_MS = 90, 16
@@ -32,16 +30,9 @@ READY = '[data-live="geodesics"][data-status="ready"]'
 
 
 def rows() -> Iterator[Row]:
-    program = (sys.executable, "-m", "benchmarks.slider")
-    with (
-        tempfile.TemporaryDirectory() as home,
-        Server(home, program=program) as server,
-        sync_playwright() as playwright,
-    ):
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1366, "height": 768})
+    with browsing((sys.executable, "-m", "benchmarks.slider")) as (page, _):
         for curves, size in CASES:
-            page.goto(f"{server.url}/geodesics?curves={curves}&size={size}")
+            page.goto(f"/geodesics?curves={curves}&size={size}")
             page.wait_for_selector(READY, state="attached")
             page.wait_for_selector("#geodesics-plot .point")
             page.evaluate(RECORDER)
@@ -52,7 +43,6 @@ def rows() -> Iterator[Row]:
             )
             shown = "one geodesic" if curves == "pair" else "50 geodesics"
             yield Row(f"Slider, pointer to paint, {shown}, N = {size:,}", live, note=note)
-        browser.close()
 
 
 def _grab(page: Page, start: float, stop: float, count: int) -> list[tuple[float, float]]:
