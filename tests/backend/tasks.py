@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info
 
 from manifold_core.backend import blobs
 from manifold_core.backend.cache import cached
@@ -70,3 +71,9 @@ def wait_for_run(folder, name, number=1):
 
 def let_through(folder, name):
     Path(folder, f"{name}.go").touch()
+
+
+@cached
+def openmp_threads():
+    pools = threadpool_info()
+    return {pool["num_threads"] for pool in pools if pool["user_api"] == "openmp"}

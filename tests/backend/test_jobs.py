@@ -221,3 +221,11 @@ def test_no_worker_a_killed_worker_and_no_redis_each_say_so(call, tmp_path, monk
         queue.submit("down", call)
         assert ending(queue, "down") == Status("failed", NO_REDIS)
         assert tasks.zeros(2).tolist() == [0, 0]
+
+
+@on(FORK)
+def test_a_job_starts_no_openmp_threads_to_compete_with_those_of_blas(queue):
+    call = tasks.openmp_threads.call()
+    queue.submit("ticket", call)
+    assert ending(queue, "ticket").phase == "done"
+    assert call.peek() == {1}

@@ -77,7 +77,9 @@ def perform(call: Call, send: Callable[[Progress], None], crowded: Callable[[], 
         send(progress)
 
     try:
-        with threadpool_limits(), reporting(call, on_progress):
+        # Scikit-learn's OpenMP threads and those of BLAS spin while they wait, so on a busy machine
+        # they starve each other: a second of Gaussian mixtures becomes most of a minute.
+        with threadpool_limits({"openmp": 1}), reporting(call, on_progress):
             on_progress(Progress())
             save(call.key, call.compute())
         with storage_errors():
