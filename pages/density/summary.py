@@ -8,7 +8,9 @@ from dash import html
 
 from manifold_core.backend.density import Details
 
+from ..common.address import link
 from ..common.fitting import folds_note, signed, with_error
+from ..common.model import K
 from ..figures.likelihood import REFERENCES
 from .scene import N_UNLIKELY, Scene
 from .settings import POINTS
@@ -42,8 +44,22 @@ def _scores(scene: Scene) -> list[Any]:
         html.H2("Is it better than Gaussians?"),
         _table(["Held-out", "Nats a point"], rows),
         html.P(words),
+        _next_step(scene),
         html.P(folds_note(scene.view), className="help"),
     ]
+
+
+def _next_step(scene: Scene) -> html.P | None:
+    """One component on several clusters puts its mean between them, which looks like a fault."""
+    scores = scene.study.scores
+    if scene.model.n_components > 1 or "gaussian_mixture_bic" not in scores:
+        return None
+    own, several = scores[scene.model.estimator], scores["gaussian_mixture_bic"]
+    single = max(own["held_out"], scores["gaussian_mixture"]["held_out"])
+    if several["held_out"] - single <= 2 * own["held_out_error"]:
+        return None
+    more = link("Try K = 2.", changes={K: 2})
+    return html.P(["More components may predict better. ", more])
 
 
 def _components(details: Details) -> list[Any]:

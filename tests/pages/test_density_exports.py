@@ -5,8 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from dash import Dash
 
 from manifold_core.backend import uploads
+from manifold_core.backend.density import Study
 from manifold_core.backend.likelihood import Sweep
 from manifold_core.backend.models import Chosen
 from manifold_core.baselines import density as baselines
@@ -17,6 +19,7 @@ from pages.common.settings import View
 from pages.density import exports as density
 from pages.density.scene import Scene
 from pages.density.settings import STUDY
+from pages.density.summary import summary
 from pages.likelihood import exports as likelihood
 from pages.likelihood.scene import SIDE, SWEEP, curve_view
 from tests.exported import assert_script_gives
@@ -160,3 +163,14 @@ def test_a_best_sigma_at_the_edge_is_said_hardly_to_matter(criterion, is_at_edge
     curve.attrs = {"means": [[[0, 1]]] * 3, "n_samples": 300}
     _, caption = curve_view(View({"criterion": criterion}), Sweep(curve, True))
     assert ("σ hardly matters" in str(caption)) == is_at_edge
+
+
+@pytest.mark.parametrize(
+    ("k", "by_bic", "is_offered"), [("1", -1.0, True), ("1", -1.9, False), ("3", -1.0, False)]
+)
+def test_more_components_are_offered_where_one_is_clearly_too_few(k, by_bic, is_offered):
+    scores = {"maximum_likelihood": -2.0, "gaussian_mixture": -2.5, "kernel_density": -1.5}
+    table = pd.DataFrame({"held_out": scores | {"gaussian_mixture_bic": by_bic}})
+    study = Study(scores=dict(table.assign(held_out_error=0.1).iterrows()))
+    with Dash().server.test_request_context():
+        assert ("Try K = 2" in str(summary(Scene(View({"k": k}), study)))) == is_offered
