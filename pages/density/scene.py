@@ -104,7 +104,7 @@ class Scene:
             title = "LAND"
         if (score := self.study.scores.get(name)) is None:
             return f"<b>{title}</b><br>held-out: not scored yet"
-        return f"<b>{title}</b><br>held-out {with_error(score)} nats a point"
+        return f"<b>{title}</b><br>held-out {with_error(score)} nats"
 
     def _traces(self) -> list[Trace]:
         details, plane = self.details, self.terrain.plane

@@ -10,7 +10,7 @@ from manifold_core.arrays import Floats, Integers
 from manifold_core.backend.density_pictures import DensityPicture, Grid
 
 from .geodesics import curve_trace, dot_trace
-from .points import point_traces
+from .points import point_traces, stack_colour_bars
 from .theme import (
     GREEN,
     GREY,
@@ -67,8 +67,7 @@ def density_figure(
     layout: dict[str, Any] = {}
     for index, (heading, picture) in enumerate(pictures.items()):
         field = _field_trace(picture, limits, log, lines == "density", quantity)
-        if any("colorbar" in trace["marker"] for trace in traces if "marker" in trace):
-            field["colorbar"] |= {"y": 1, "yanchor": "top", "len": 0.48}
+        stack_colour_bars(field["colorbar"], traces)
         if narrow:
             field["colorbar"] |= {"orientation": "h", "y": 1.02, "yanchor": "bottom", "len": 0.9}
             field["colorbar"]["title"]["side"] = "top"
@@ -100,12 +99,10 @@ def bare_figure(
 def row_traces(
     places: Floats, rows: Integers, colour: pd.Series | None = None, **options: Any
 ) -> list[Trace]:
-    """`point_traces` for some `rows` of the data, with room beside a density's colour bar."""
+    """`point_traces` for some `rows` of the data, whose `customdata` counts among all the rows."""
     traces = point_traces(places, colour, **options)
     for trace in traces:
         trace["customdata"] = rows[trace["customdata"]].tolist()
-        if bar := trace["marker"].get("colorbar"):
-            bar |= {"y": 0, "yanchor": "bottom", "len": 0.48}
     return traces
 
 

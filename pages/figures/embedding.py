@@ -12,11 +12,11 @@ from manifold_core.backend.embedding import coordinate_names
 from manifold_core.backend.embedding_shapes import DataView
 
 from .points import picture, point_traces, shown_rows
+from .space import space_figure
 from .theme import (
     BLUE,
     GREEN,
     GREY,
-    GRID,
     INK,
     ORANGE,
     PURPLE,
@@ -24,7 +24,6 @@ from .theme import (
     Figure,
     Trace,
     figure,
-    plain,
     png_address,
     typed,
 )
@@ -41,7 +40,6 @@ EDGE_STYLES: dict[str, dict[str, Any]] = {
     "Added": {"color": PURPLE, "width": 3.5},
     "Removed": {"color": PURPLE, "width": 2.5, "dash": "dash"},
 }
-_CAMERA = {"eye": {"x": 0.45, "y": -0.75, "z": 2.0}}
 
 
 def data_figure(
@@ -56,13 +54,15 @@ def data_figure(
 ) -> Figure:
     """The data (only `rows`, if given), with its graph and its tangent lines or planes."""
     traces = _edge_traces(view.points, edges or {}, legend=True)
+    drawn = _shown(view.points, rows)
     if tangents is not None:
         traces.append(_tangent_trace(tangents))
+        drawn = np.vstack([drawn, *tangents])
     points = row_traces(view.points, colour, rows, images)
     for trace in points:
         # The embedding beside this plot has the key to the colours.
         trace["showlegend"] = trace["marker"]["showscale"] = False
-    return _framed([*traces, *points], view.names, revision)
+    return _framed([*traces, *points], view.names, revision, drawn)
 
 
 def embedding_figure(
@@ -88,9 +88,11 @@ def embedding_figure(
             outlines = np.dstack([outlines, points[owners, 1:].repeat(outlines.shape[1], axis=1)])
         traces.append(_lines(outlines, "Relative uncertainty", False, color=GREY, width=0.8))
     traces += row_traces(points, colour, rows, images)
+    drawn = [_shown(points, rows)]
     for (name, marked), symbol in zip((marks or {}).items(), ("x", "diamond"), strict=False):
-        traces.append(_marks(spread(marked[shown_rows(len(marked))]), name, symbol))
-    return _framed(traces, names, revision)
+        drawn.append(spread(_shown(marked, None)))
+        traces.append(_marks(drawn[-1], name, symbol))
+    return _framed(traces, names, revision, np.vstack(drawn))
 
 
 def bound_figure(bounds: Floats, before: Floats | None = None) -> Figure:
@@ -129,9 +131,13 @@ def images_figure(held_out: Floats, estimates: Floats, clicked: Floats | None) -
     placed = [(image, 1.06 * n, 2.06 * height, 1.0) for n, image in enumerate(held_out)]
     placed += [(image, 1.06 * n, height, 1.0) for n, image in enumerate(estimates)]
     right = 1.06 * len(held_out) + 0.3
-    labels = [("Held out", -0.1, 1.56 * height, "right"), ("Estimate", -0.1, height / 2, "right")]
+    notes = [
+        {"text": text, "x": -0.1, "y": y, "xanchor": "right"}
+        for text, y in (("Held out", 1.56 * height), ("Estimate", height / 2))
+    ]
     if clicked is None:
-        labels.append(("Click the<br>embedding", right + 1, height, "center"))
+        hint = {"text": "Click the<br>embedding", "name": "screen-only"}
+        notes.append(hint | {"x": right + 1, "y": height, "xanchor": "center"})
     else:
         placed.append((clicked, right, 2.06 * height, 2.06))
 
@@ -147,10 +153,7 @@ def images_figure(held_out: Floats, estimates: Floats, clicked: Floats | None) -
         xaxis={**hidden, "range": [-1.9, right + 2.1]},
         yaxis={**hidden, "range": [0, 2.06 * height]},
         images=[tile(*each) for each in placed],
-        annotations=[
-            {"text": text, "x": x, "y": y, "xanchor": anchor, "showarrow": False}
-            for text, x, y, anchor in labels
-        ],
+        annotations=[note | {"showarrow": False} for note in notes],
         margin={"l": 0, "r": 0, "t": 4, "b": 4},
     )
 
@@ -172,6 +175,11 @@ def row_traces(
     chosen = None if colour is None else colour.iloc[rows]
     traces = point_traces(points[rows], chosen, images=images, **marker)
     return [trace | {"customdata": rows[trace["customdata"]].tolist()} for trace in traces]
+
+
+def _shown(points: Floats, rows: Integers | None) -> Floats:
+    chosen = points if rows is None else points[rows]
+    return chosen[shown_rows(len(chosen))]
 
 
 def _positions(points: Floats) -> Trace:
@@ -220,7 +228,7 @@ def _tangent_trace(tangents: Floats) -> Trace:
     }
 
 
-def _framed(traces: list[Trace], names: Sequence[str], revision: str) -> Figure:
+def _framed(traces: list[Trace], names: Sequence[str], revision: str, drawn: Floats) -> Figure:
     revision = f"{revision} {names}"
     legend = {"font": {"size": 12}, "itemwidth": 30, "itemsizing": "trace"}
     if len(names) == 1:
@@ -230,21 +238,4 @@ def _framed(traces: list[Trace], names: Sequence[str], revision: str) -> Figure:
         )
     if len(names) == 2:
         return figure(traces, *names, revision=revision, legend=legend)
-    scene = {
-        f"{axis}axis": {
-            "title": {"text": plain(name)},
-            "showspikes": False,
-            "nticks": 4,
-            "gridcolor": GRID,
-            "tickfont": {"size": 11},
-        }
-        for axis, name in zip("xyz", names, strict=True)
-    }
-    return figure(
-        traces,
-        revision=revision,
-        equal_axes=False,
-        scene={**scene, "aspectmode": "data", "camera": _CAMERA},
-        margin={"l": 0, "r": 0, "t": 24, "b": 0},
-        legend=legend,
-    )
+    return space_figure(traces, names, drawn, revision, legend=legend)

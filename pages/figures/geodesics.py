@@ -9,6 +9,7 @@ from PIL import Image
 from manifold_core.arrays import Booleans, Floats
 from manifold_core.backend.geodesics import Picture
 
+from .points import stack_colour_bars
 from .theme import (
     BLUE,
     GREEN,
@@ -55,8 +56,10 @@ def metric_figure(
     x_axis, y_axis = (
         {"range": side.tolist(), "constrain": "domain", "mirror": True} for side in window.T
     )
+    scale = _colour_bar(low, high)
+    stack_colour_bars(scale["marker"]["colorbar"], traces)
     return figure(
-        [_colour_bar(low, high), *traces],
+        [scale, *traces],
         *titles,
         revision=revision,
         xaxis=x_axis,

@@ -97,7 +97,7 @@ def curve_figure(
     return figure(
         traces,
         "Bandwidth σ",
-        "Nats a point" if len(panels) > 1 else "Log-likelihood, nats a point",
+        "Nats a point" if panels else "Log-likelihood, nats a point",
         revision=revision,
         equal_axes=False,
         xaxis=x_axis | _log_ticks(*ends),

@@ -1,5 +1,6 @@
 """The data as a scatter, coloured by any column."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -85,6 +86,14 @@ def point_traces(
         other = trace(rows[rest], name, "%{text}<br>", color=GREY, symbol="circle")
         traces.insert(0, other | {"text": [_label(value) for value in values[rest]]})
     return traces
+
+
+def stack_colour_bars(field_bar: dict[str, Any], traces: Sequence[Trace]) -> None:
+    """If the points have a colour bar too, put it under that of the field on which they lie."""
+    for trace in traces:
+        if bar := trace.get("marker", {}).get("colorbar"):
+            field_bar |= {"y": 1, "yanchor": "top", "len": 0.48}
+            bar |= {"y": 0, "yanchor": "bottom", "len": 0.48}
 
 
 def picture(pixels: Floats, low: float, high: float) -> Image.Image:

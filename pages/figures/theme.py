@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
+from plotly.colors import make_colorscale, sequential
 
 Figure: TypeAlias = dict[str, Any]
 Trace: TypeAlias = dict[str, Any]
@@ -22,7 +23,8 @@ INK, PAPER, GREY, GRID = "#1b2430", "#ffffff", "#7a8594", "rgba(122,133,148,0.2)
 BLUE, ORANGE, GREEN, VERMILION = "#0f7fc4", "#e69f00", "#009e73", "#d55e00"
 PINK, SKY, OLIVE, PURPLE = "#cc79a7", "#56b4e9", "#999933", "#aa4499"
 CATEGORIES = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILION, OLIVE, PURPLE)
-SEQUENTIAL = "Viridis"
+# Without its darkest fifth, which is lost on a dark page.
+SEQUENTIAL = make_colorscale(sequential.Viridis[2:])
 # For a field under points and curves: it fades into the page, whether that is light or dark.
 WASH_RGB, WASH_OPACITIES = (58, 143, 204), (0, 0.07, 0.18, 0.35, 0.6)
 WASH = [[stop / 4, f"rgba{(*WASH_RGB, opacity)}"] for stop, opacity in enumerate(WASH_OPACITIES)]

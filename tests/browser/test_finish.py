@@ -1,11 +1,13 @@
 """Every registered page, in both themes and at three sizes of window."""
 
 import json
+from itertools import pairwise
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.browser.waiters import wait_for_plot
+from tests.browser.waiters import read_plot, wait_for_job, wait_for_plot
 
 WINDOWS = [(1366, 768), (1920, 1080), (820, 1180)]
 OVERFLOWING = """() => ["html", "#page", ".sidebar", ".stage"].filter(selector => {
@@ -47,6 +49,26 @@ def test_every_page_fits_its_window_and_axe_finds_nothing_serious(page):
             page.set_viewport_size({"width": width, "height": height})
             page.wait_for_function(f"({OVERFLOWING})().length === 0")
     assert not faults, json.dumps(faults, indent=1, ensure_ascii=False)
+
+
+@pytest.mark.parametrize(
+    ("address", "job", "last_heading"),
+    [
+        ("/density?dataset=moons&size=150&show=gaussian_mixture", "density", "nats"),
+        ("/embedding?dataset=s_curve&size=80&part=methods", "embedding-comparison", "GP-LVM"),
+    ],
+)
+def test_headings_and_tables_fit_a_tablet(new_page, address, job, last_heading):
+    page = new_page(viewport={"width": 820, "height": 1180})
+    page.goto(address)
+    wait_for_job(page, job)
+    expect(page.locator(".annotation-text").last).to_contain_text(last_heading)
+    headings = "[...plot.querySelectorAll('.annotation-text')]"
+    places = read_plot(page, f"{headings}.map(text => text.getBoundingClientRect().toJSON())")
+    for first, second in pairwise(places):
+        assert first["right"] < second["left"] or first["bottom"] < second["top"]
+    for panel in page.locator(".panel:has(table)").all():
+        assert panel.evaluate("panel => panel.scrollWidth <= panel.clientWidth")
 
 
 def test_an_unknown_address_offers_a_way_on(page):

@@ -7,9 +7,10 @@ import plotly.graph_objects as go
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import ImageColor
 
 from pages.figures.points import point_traces, sample_note, shown_rows
-from pages.figures.theme import figure, plain, typed
+from pages.figures.theme import INK, figure, plain, typed
 
 POINTS = np.random.default_rng(0).normal(size=(60, 2))
 
@@ -56,3 +57,9 @@ def test_a_large_table_is_sampled_from_end_to_end_and_says_so():
     assert np.histogram(rows, 10, (0, 100_000))[0].min() > 0.07 * len(rows)
     assert "3,000 of the 100,000" in sample_note(100_000)
     assert sample_note(300) == ""
+
+
+def test_the_lowest_colour_of_a_quantity_is_not_lost_on_a_dark_page():
+    [trace] = point_traces(POINTS, pd.Series(POINTS[:, 0], name="x"))
+    _, lowest = go.Scatter(trace).marker.colorscale[0]
+    assert ImageColor.getcolor(lowest, "L") > 2 * ImageColor.getcolor(INK, "L")
