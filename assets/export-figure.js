@@ -5,10 +5,11 @@
   // Plotly's paddings are fixed in pixels and suit type of about this size. So every figure is
   // laid out with it, and then scaled as a whole until it is the chosen number of points.
   const TYPE_PIXELS = 13;
-  const LETTER_PIXELS = 6.4;
   // The one face that the PDF converter carries is Liberation Sans, which has Arial's widths.
   const FAMILY = "Arial, 'Liberation Sans', Helvetica, sans-serif";
   const SCREEN_ONLY = "screen-only";
+  const ruler = document.createElement("canvas").getContext("2d");
+  ruler.font = `${TYPE_PIXELS}px ${FAMILY}`;
 
   const named = (layout, stem) =>
     Object.keys(layout).filter((key) => new RegExp(`^${stem}\\d*$`).test(key));
@@ -28,11 +29,13 @@
     const live = graph._fullLayout;
     const alone = named(live, "([xy]axis|scene)").length === 2;
     for (const name of named(live, "[xy]axis")) {
-      const { range, autorange } = live[name];
+      const { range, autorange, showticklabels } = live[name];
       // Plotly overwrites the domain of an axis that it has narrowed to fit this screen.
       const domain = alone ? [0, 1] : [...(live[name]._inputDomain ?? live[name].domain)];
       // Equal scales then narrow the axis, where they would otherwise show more than the zoom.
-      layout[name] = { ...layout[name], range: [...range], autorange, domain, constrain: "domain" };
+      // Frames without numbers keep their size, so that a grid of them stays in line.
+      const constrain = showticklabels === false ? live[name].constrain : "domain";
+      layout[name] = { ...layout[name], range: [...range], autorange, domain, constrain };
     }
     for (const name of named(live, "scene")) {
       layout[name] = { ...layout[name], camera: live[name]._scene?.getCamera() };
@@ -64,14 +67,14 @@
       const lines = [];
       let room = 0;
       for (const word of line.match(/(?:<[^>]*>|[^ ])+/g) ?? []) {
-        const width = word.replace(/<[^>]*>/g, "").replace(/&\w+;/g, "_").length * LETTER_PIXELS;
+        const width = ruler.measureText(word.replace(/<[^>]*>/g, "").replace(/&\w+;/g, "_")).width;
         if (lines.length && width < room) {
           lines[lines.length - 1] += ` ${word}`;
         } else {
           lines.push(word);
           room = pixels;
         }
-        room -= width + LETTER_PIXELS / 2;
+        room -= width + ruler.measureText(" ").width;
       }
       return lines.join("<br>");
     };

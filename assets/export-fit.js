@@ -4,7 +4,7 @@
 
   const LINE_PIXELS = 17;
   const SMALLEST_PLOT = 40;
-  const PASSES = 3;
+  const PASSES = 5;
 
   const axesOf = (layout, letter) =>
     figureExport.named(layout, `${letter}axis`).map((name) => layout[name]);
@@ -21,6 +21,9 @@
     });
     return bars;
   }
+
+  const uprightBars = (figure) => colourBars(figure).filter((bar) => bar.orientation !== "h");
+  const lengthOf = (bar, full) => (bar.len ?? 1) * full._size.h;
 
   /** Pixels that an axis takes beside its panel, for tick labels and its title. */
   function depthOf(axis, stage) {
@@ -40,7 +43,8 @@
     for (const axis of axesOf(full, letter).sort((a, b) => domainOf(a)[0] - domainOf(b)[0])) {
       const [start, end] = domainOf(axis);
       const crossing = anchorOf(axis, full);
-      const depth = crossing ? depthOf(crossing, stage) : 0;
+      // An axis that several panels share has its labels beside only one of them.
+      const depth = crossing?.anchor === axis._id ? depthOf(crossing, stage) : 0;
       const last = panels.at(-1);
       if (last && start < last.end) {
         Object.assign(last, { end: Math.max(end, last.end), depth: Math.max(depth, last.depth) });
@@ -98,9 +102,7 @@
     for (const note of figure.layout.annotations) {
       if (onPaper(note.xref) || note.xref.endsWith("domain")) wrap(note, panelWidth + 10);
     }
-    for (const bar of colourBars(figure)) {
-      if (bar.orientation !== "h") wrap(bar.title, full._size.h);
-    }
+    for (const bar of uprightBars(figure)) wrap(bar.title, lengthOf(bar, full));
   }
 
   /** Annotations and the last tick labels claim no margin of their own. */
@@ -126,7 +128,8 @@
     const across = (extent * full._size.w - sum(columns.gaps)) / columns.share;
     const heights = axesOf(full, "y").map((y) => {
       const x = anchorOf(y, full) ?? full.xaxis;
-      const shape = x.scaleanchor || y.scaleanchor ? y._length / x._length : screenShape;
+      const isShaped = (x.scaleanchor || y.scaleanchor) && y.constrain === "domain";
+      const shape = isShaped ? y._length / x._length : screenShape;
       return (Math.max(shape * span(x) * across, 2 * SMALLEST_PLOT) * rows.share) / span(y);
     });
     return heights.length ? Math.max(...heights) + sum(rows.gaps) : screenShape * full._size.w;
@@ -145,14 +148,19 @@
       given.ticklabelstep = step;
       given.tickangle = step * pitch >= needed ? 0 : "auto";
     }
+    for (const bar of uprightBars(figure)) {
+      bar.nticks = Math.max(2, Math.min(6, Math.floor(lengthOf(bar, full) / LINE_PIXELS) - 2));
+    }
   }
 
   /** Give the margins what equal scales leave empty, so that the colour bar stays by the plot. */
   function closeUp(figure, full) {
     const { _size: size } = full;
     for (const [letter, pixels, sides] of [["x", size.w, "lr"], ["y", size.h, "tb"]]) {
-      const used = axesOf(full, letter).map((axis) => axis._length / span(axis));
-      const spare = used.length === 1 ? pixels - used[0] : 0;
+      const axes = axesOf(full, letter);
+      const used = axes.map((axis) => axis._length / span(axis));
+      const inOneLine = axes.length === 1 || (axes.length && axes.every((axis) => span(axis) === 1));
+      const spare = inOneLine ? pixels - Math.max(...used) : 0;
       if (spare > 2) for (const side of sides) figure.layout.margin[side] = size[side] + spare / 2;
     }
   }

@@ -21,6 +21,21 @@ def download(menu, button):
     return Path(saved.value.path()).read_bytes()
 
 
+def boxes(page, svg, selector):
+    """Where some elements of an SVG file lie, as dictionaries with the keys of a `DOMRect`."""
+    return page.evaluate(
+        """([source, selector]) => {
+            const holder = document.body.appendChild(document.createElement("div"));
+            holder.innerHTML = source;
+            const found = [...holder.querySelectorAll(selector)]
+                .map(element => element.getBoundingClientRect().toJSON());
+            holder.remove();
+            return found;
+        }""",
+        [svg.decode(), selector],
+    )
+
+
 def misplaced_labels(page, svg):
     """Texts of an SVG file that leave the paper or lie on one another."""
     return page.evaluate(
