@@ -38,9 +38,12 @@ def map_on_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
 
 
 @contextmanager
-def serial_blas() -> Iterator[None]:
-    """Stop the threads of BLAS, which on our small matrices only spin on cores that we need."""
-    with _native_pools().limit(limits=1, user_api="blas"):
+def serial_libraries() -> Iterator[None]:
+    """Stop the threads of BLAS and OpenMP.
+
+    On our small matrices they only spin, and on a busy machine they starve each other.
+    """
+    with _native_pools().limit(limits=1):
         yield
 
 

@@ -15,7 +15,6 @@ from manifold_core.backend.progress import last_partial, report
 from manifold_core.baselines.embeddings import BASELINES, Attempt, embed_with
 from manifold_core.baselines.scores import Scores, score_embedding, turned
 from manifold_core.lllvm import Trial, sweeps
-from manifold_core.threads import serial_blas
 
 
 @dataclass(frozen=True)
@@ -67,8 +66,5 @@ def comparison(spec: DataSpec, recipe: Recipe) -> list[Entry]:
     entries = entries or [entry(Attempt("LL-LVM", result.model.embedding_[rows], result.seconds))]
     for method in list(BASELINES)[len(entries) - 1 :]:
         report(len(entries) / (len(BASELINES) + 1), method, partial=entries)
-        # As LL-LVM itself runs, so that the times compare; on a busy machine threads only wait.
-        with serial_blas():
-            attempt = embed_with(method, columns, recipe.n_components, recipe.n_neighbors)
-        entries.append(entry(attempt))
+        entries.append(entry(embed_with(method, columns, recipe.n_components, recipe.n_neighbors)))
     return entries

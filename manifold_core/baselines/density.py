@@ -14,11 +14,13 @@ from ..arrays import Floats
 from ..folds import Folds, split, thin
 from ..geometry.checks import check_data
 from ..geometry.scales import spread
+from ..threads import serial_libraries
 
 _MOST_POINTS = 5000
 _MOST_FOR_BANDWIDTH = 1000
 
 
+@serial_libraries()
 def fit_gaussian_mixture(X: Floats, n_components: int, random_state: int = 0) -> GaussianMixture:
     """The best of three EM runs, with a variance floor that scales with the data."""
     mixture = GaussianMixture(

@@ -12,6 +12,7 @@ from sklearn.manifold import TSNE, Isomap, LocallyLinearEmbedding
 
 from manifold_core.arrays import Floats
 from manifold_core.baselines.gplvm import fit_gplvm
+from manifold_core.threads import serial_libraries
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ BASELINES: dict[str, Callable[[Floats, int, int], Floats]] = {
 }
 
 
+@serial_libraries()
 def embed_with(method: str, data: Floats, n_components: int = 2, n_neighbors: int = 10) -> Attempt:
     """Run one of `BASELINES`. A failure is returned and not raised, so that the rest can go on."""
     embed = BASELINES[method]

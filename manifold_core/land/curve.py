@@ -12,7 +12,7 @@ from scipy.special import softmax
 from ..folds import Folds, thin
 from ..geometry.checks import check_data, check_positive
 from ..geometry.scales import default_scales
-from ..threads import serial_blas
+from ..threads import serial_libraries
 from .checks import check_count, check_estimator, check_option, draw_seed
 from .component import Estimator
 from .validation import Checkpoint, Setting, Validation
@@ -24,7 +24,7 @@ _STEPS_ADDED = 3
 _PRIOR_WIDTH = 1.0  # the standard deviation of log σ
 
 
-@serial_blas()
+@serial_libraries()
 def sigma_curve(
     X: ArrayLike,
     n_components: int = 1,

@@ -12,7 +12,7 @@ from ..arrays import Booleans, Floats, Integers
 from ..folds import Folds, thin
 from ..geometry.checks import check_data, check_points, check_positive
 from ..geometry.metric import LocalMetric
-from ..threads import serial_blas
+from ..threads import serial_libraries
 from .checks import check_count, check_estimator, check_option, draw_seed
 from .component import Estimator
 from .curve import Criterion, sigma_curve
@@ -84,7 +84,7 @@ class LAND(DensityMixin, BaseEstimator):
         self.means_init = means_init
         self.random_state = random_state
 
-    @serial_blas()
+    @serial_libraries()
     def fit(self, X: ArrayLike, y: None = None, progress: Progress | None = None) -> Self:
         """Fit to `X` (n_samples, n_features); `progress` gets the share done and a message."""
         everything = check_data(validate_data(self, X, dtype=np.float64, ensure_min_samples=3))

@@ -21,7 +21,7 @@ from manifold_core.lllvm.inference import Maps, Problem, start_at_random, start_
 from manifold_core.lllvm.layout import Layout, lay_out
 from manifold_core.lllvm.search import Distortion, Entrant, Run, entrants, race
 from manifold_core.lllvm.starts import STARTS
-from manifold_core.threads import serial_blas
+from manifold_core.threads import serial_libraries
 
 # The authors' choices, as keywords for `LLLVM`.
 ORIGINAL_SETTINGS: dict[str, Any] = {
@@ -248,7 +248,7 @@ class LLLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 bounds = np.array(run.ascent.bounds) - layout.log_volume
                 progress(FitProgress(layout.rows, latest, bounds, run.start, racing))
 
-        with serial_blas():
+        with serial_libraries():
             run = self._choose_run(layout, init, watch)
             watch(run, racing=False)
             while len(run.ascent.bounds) < self.max_iter:

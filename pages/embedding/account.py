@@ -58,8 +58,8 @@ def _run(result: Embedding) -> str:
     run = f"{model.n_iter_} iterations from {_STARTS[model.init_]}"
     if model.stopped_early_:
         return (
-            f"Stopped after {run}: later ones raised the bound but mixed up neighbours, so this "
-            "bound is lower than the model could reach."
+            f"Stopped after {run}: later ones raised the bound but mixed up neighbours, so the "
+            "bound and the gain are lower than the model could reach."
         )
     ending = "Converged after" if model.converged_ else "The bound was still rising after"
     return f"{ending} {run}. The gain is the bound less the evidence for no manifold at all."

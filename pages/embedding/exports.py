@@ -133,15 +133,13 @@ def comparison_script(view: View) -> str:
     return fit_script(view) + python("""
         from manifold_core.baselines.embeddings import embed_with_all
         from manifold_core.baselines.scores import score_embedding
-        from manifold_core.threads import serial_blas
 
         rows = model.fitted_rows_
         known = [None if c is None else c.iloc[rows] for c in (data.labels, data.true_coordinates)]
         embeddings = {"LL-LVM": model.embedding_[rows]}
-        with serial_blas():  # GP-LVM and LTSA are sensitive to the order of rounding.
-            for attempt in embed_with_all(Y[rows], model.n_components, model.n_neighbors):
-                if not attempt.failure:
-                    embeddings[attempt.method] = attempt.embedding
+        for attempt in embed_with_all(Y[rows], model.n_components, model.n_neighbors):
+            if not attempt.failure:
+                embeddings[attempt.method] = attempt.embedding
         scores = {name: score_embedding(Y[rows], x, *known) for name, x in embeddings.items()}
         print(*scores.items(), sep="\\n")
         """)

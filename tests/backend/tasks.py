@@ -74,6 +74,5 @@ def let_through(folder, name):
 
 
 @cached
-def openmp_threads():
-    pools = threadpool_info()
-    return {pool["num_threads"] for pool in pools if pool["user_api"] == "openmp"}
+def native_threads():
+    return {pool["num_threads"] for pool in threadpool_info()}

@@ -224,8 +224,8 @@ def test_no_worker_a_killed_worker_and_no_redis_each_say_so(call, tmp_path, monk
 
 
 @on(FORK)
-def test_a_job_starts_no_openmp_threads_to_compete_with_those_of_blas(queue):
-    call = tasks.openmp_threads.call()
+def test_a_job_starts_no_threads_of_blas_or_openmp(queue):
+    call = tasks.native_threads.call()
     queue.submit("ticket", call)
     assert ending(queue, "ticket").phase == "done"
     assert call.peek() == {1}

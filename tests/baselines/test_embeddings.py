@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal
+from threadpoolctl import threadpool_info
 
-from manifold_core.baselines.embeddings import BASELINES, embed_with_all
+from manifold_core.baselines.embeddings import BASELINES, embed_with, embed_with_all
 from manifold_core.baselines.gplvm import fit_gplvm, negative_log_posterior
 from manifold_core.baselines.scores import neighbor_error, r_squared
 from tests.lllvm.samples import half_pipe
@@ -46,3 +47,11 @@ def test_scores_by_hand():
     assert neighbor_error(line, [None] * 5) is None
     square = np.array([[0.0, 0], [2, 0], [0, 1], [2, 1]])
     assert r_squared(5 * square[:, :1] + 1, square) == pytest.approx(0.8)
+
+
+def test_a_baseline_starts_no_threads_of_blas_or_openmp(monkeypatch):
+    def count_threads(data, *_):
+        return np.array([pool["num_threads"] for pool in threadpool_info()])
+
+    monkeypatch.setitem(BASELINES, "PCA", count_threads)
+    assert set(embed_with("PCA", np.eye(3)).embedding) == {1}

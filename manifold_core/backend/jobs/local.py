@@ -49,11 +49,11 @@ class LocalRunner:
         if self._spare:
             self._spare.stop()
 
-    def start(self, call: Call, crowded: bool) -> "LocalRun":
+    def start(self, call: Call) -> "LocalRun":
         run, self._spare = self._spare, None
         if run is None or not run.process.is_alive():
             run = LocalRun(self._context)
-        run.begin(call, crowded)
+        run.begin(call)
         return run
 
 
@@ -66,19 +66,13 @@ class LocalRun:
         with theirs:
             self.process.start()
         self._news: Progress | Outcome = Progress()
-        self._crowded = False
 
-    def begin(self, call: Call, crowded: bool) -> None:
+    def begin(self, call: Call) -> None:
         # The process was started earlier, perhaps under other settings.
         settings = {name: value for name, value in os.environ.items() if name.startswith(PREFIX)}
-        self._crowded = crowded
-        self._connection.send((settings, pickle.dumps(call), crowded))
+        self._connection.send((settings, pickle.dumps(call)))
 
-    def poll(self, crowded: bool) -> Progress | Outcome:
-        if crowded and not self._crowded:
-            self._crowded = True
-            with suppress(OSError):
-                self._connection.send("crowded")
+    def poll(self) -> Progress | Outcome:
         try:
             while isinstance(self._news, Progress) and self._connection.poll():
                 self._news = self._connection.recv()
@@ -106,8 +100,6 @@ def _serve(connection: Connection) -> None:
     yield_to_pages()
     import_module(PRELOAD)
     with suppress(EOFError, ConnectionError):
-        settings, call, crowded = connection.recv()
+        settings, call = connection.recv()
         os.environ.update(settings)
-        connection.send(
-            perform(pickle.loads(call), connection.send, lambda: crowded or connection.poll())
-        )
+        connection.send(perform(pickle.loads(call), connection.send))

@@ -164,12 +164,12 @@ class JobQueue:
         self._drop(lambda job: not job.run or not self._is_kept(job))
         running = [job for job in list(self._jobs.values()) if job.run]
         for job in running:
-            self._follow(job, crowded=len(running) > 1)
+            self._follow(job)
         if waiting := [job for job in list(self._jobs.values()) if not job.run]:
             free = self._runner.capacity() - sum(job.run is not None for job in running)
             free += self._drop(lambda job: job.run is not None, at_most=len(waiting) - free)
             for job in waiting[: max(0, free)]:
-                self._start(job, crowded=len(self._jobs) > 1)
+                self._start(job)
         self._runner.prepare()
 
     def _forget_the_silent(self) -> None:
@@ -197,16 +197,16 @@ class JobQueue:
             self._stop(job)
         return len(spare)
 
-    def _start(self, job: _Job, crowded: bool) -> None:
+    def _start(self, job: _Job) -> None:
         job.started_at = time.monotonic()
         try:
-            job.run = self._runner.start(job.call, crowded)
+            job.run = self._runner.start(job.call)
         except Exception as error:
             self._fail([job], error)
 
-    def _follow(self, job: _Job, crowded: bool) -> None:
+    def _follow(self, job: _Job) -> None:
         assert job.run is not None
-        news = job.run.poll(crowded)
+        news = job.run.poll()
         if job.deleted_datasets():
             self._end(job, Status("failed", "The data set has been deleted."))
         elif isinstance(news, Outcome):

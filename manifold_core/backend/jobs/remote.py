@@ -89,32 +89,34 @@ class CeleryRunner:
             raise ValueError(NO_WORKER)
         return places
 
-    def start(self, call: Call, crowded: bool) -> "CeleryRun":
+    def start(self, call: Call) -> "CeleryRun":
         for dataset_id in call.datasets:
             blobs.share(dataset_id)
-        return CeleryRun(call, crowded)
+        return CeleryRun(call)
 
 
 class CeleryRun:
     """One job, as the web process sees it."""
 
-    def __init__(self, call: Call, crowded: bool) -> None:
+    def __init__(self, call: Call) -> None:
         self._name = f"{KEY_PREFIX}job:{secrets.token_hex(16)}"
         self._sent_at = time.monotonic()
         with storage_errors():
-            self._renew(call=pickle.dumps(call), version=code_version(), crowded=int(crowded))
+            self._renew(call=pickle.dumps(call), version=code_version())
             _celery(setting("REDIS")).send_task(TASK, [self._name])
 
     def _renew(self, **fields: object) -> list[Any]:
-        steps = _redis().pipeline().hset(self._name, mapping=fields)
+        steps = _redis().pipeline()
+        if fields:
+            steps.hset(self._name, mapping=fields)
         steps.expire(self._name, LIFETIME).expire(self._name + ANSWER, LIFETIME)
         steps.hget(self._name, "version").hmget(self._name + ANSWER, "worker", "news")
         *_, version, answer = steps.execute()
         return [version, *answer]
 
-    def poll(self, crowded: bool) -> Progress | Outcome:
+    def poll(self) -> Progress | Outcome:
         with storage_errors():
-            version, worker, pickled = self._renew(crowded=int(crowded))
+            version, worker, pickled = self._renew()
             workers = _live_workers()
         news = pickle.loads(pickled) if pickled else Progress()
         if isinstance(news, Outcome):
@@ -163,14 +165,8 @@ def _do_job(name: str, worker: str) -> None:
     finished = threading.Event()
     threading.Thread(target=_exit_when_unwanted, args=(name, finished), daemon=True).start()
 
-    def crowded() -> bool:
-        with storage_errors():
-            return _redis().hget(name, "crowded") == b"1"
-
     try:
-        outcome = perform(
-            pickle.loads(call), lambda news: _tell(name, news=pickle.dumps(news)), crowded
-        )
+        outcome = perform(pickle.loads(call), lambda news: _tell(name, news=pickle.dumps(news)))
     finally:
         finished.set()
     _tell(name, news=pickle.dumps(outcome))

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
 
+from ...threads import serial_libraries
 from ..cache import Call, save
 from ..home import number_setting
 from ..progress import Progress, reporting
@@ -30,8 +30,8 @@ class Outcome:
 class Run(Protocol):
     """A job that has been handed to a process."""
 
-    def poll(self, crowded: bool) -> Progress | Outcome:
-        """Its latest news. `crowded` tells it that other jobs are running too."""
+    def poll(self) -> Progress | Outcome:
+        """Its latest news."""
 
     def stop(self) -> None:
         """End it if it has not ended, and release what it holds."""
@@ -49,7 +49,7 @@ class Runner(Protocol):
     def capacity(self) -> int:
         """How many jobs may run at once."""
 
-    def start(self, call: Call, crowded: bool) -> Run:
+    def start(self, call: Call) -> Run:
         """Hand `call` to a process."""
 
 
@@ -64,23 +64,11 @@ def yield_to_pages() -> None:
         os.nice(5)
 
 
-def perform(call: Call, send: Callable[[Progress], None], crowded: Callable[[], bool]) -> Outcome:
+def perform(call: Call, send: Callable[[Progress], None]) -> Outcome:
     """Compute and store the result of `call`."""
-    limited = False
-
-    def on_progress(progress: Progress) -> None:
-        nonlocal limited
-        # BLAS threads wait for each other, so several jobs' worth on the same cores crawl.
-        if not limited and crowded():
-            threadpool_limits(1)
-            limited = True
-        send(progress)
-
     try:
-        # Scikit-learn's OpenMP threads and those of BLAS spin while they wait, so on a busy machine
-        # they starve each other: a second of Gaussian mixtures becomes most of a minute.
-        with threadpool_limits({"openmp": 1}), reporting(call, on_progress):
-            on_progress(Progress())
+        with serial_libraries(), reporting(call, send):
+            send(Progress())
             save(call.key, call.compute())
         with storage_errors():
             if not store().has(call.key):

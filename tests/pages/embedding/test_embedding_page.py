@@ -1,12 +1,9 @@
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
 
 from manifold_core.backend import embedding_shapes as shapes
-from manifold_core.backend import embedding_studies
 from manifold_core.backend.embedding import as_table, fit
 from manifold_core.backend.embedding_studies import comparison, sweep
-from manifold_core.baselines.embeddings import embed_with
 from manifold_core.data import prepare
 from pages.common.data import current_data, data_spec
 from pages.common.settings import View
@@ -91,16 +88,3 @@ def test_a_scene_has_one_scale_on_all_three_axes():
     scene = data_figure(shapes.DataView(points, ("a", "b", "c")))["layout"]["scene"]
     scales = [scene["aspectratio"][axis] for axis in "xyz"] / np.ptp(points, axis=0)
     np.testing.assert_allclose(scales, scales[0])
-
-
-def test_the_baselines_run_on_one_thread_of_blas(monkeypatch):
-    counts = set()
-
-    def note_threads(method, columns, *_):
-        counts.update(p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas")
-        return embed_with("PCA", columns, 2, 5)
-
-    monkeypatch.setattr(embedding_studies, "embed_with", note_threads)
-    view = View(SMALL)
-    comparison.call(data_spec(view), recipe(view)).compute()
-    assert counts == {1}
