@@ -145,8 +145,8 @@ def _serve(options: argparse.Namespace) -> None:
     from threadpoolctl import threadpool_limits
 
     from manifold_core.backend import blobs
-    from manifold_core.backend.home import folder
     from manifold_core.backend.jobs import job_queue
+    from manifold_core.home import folder
 
     folder("datasets")  # a home that cannot be written should stop the start, not an upload
     blobs.tidy()

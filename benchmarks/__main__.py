@@ -6,8 +6,8 @@ import pkgutil
 import statistics
 from pathlib import Path
 
-from .baseline import bvp_seconds
-from .harness import Row
+from benchmarks.baseline import bvp_seconds
+from benchmarks.harness import Row
 
 _NOT_BENCHMARKS = {"__main__", "baseline", "browsing", "harness", "samples"}
 

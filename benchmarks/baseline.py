@@ -5,10 +5,9 @@ from functools import partial
 import numpy as np
 from scipy.integrate import solve_bvp
 
+from benchmarks.harness import timed
 from manifold_core import load_example
 from manifold_core.arrays import Floats
-
-from .harness import timed
 
 _SIGMA, _RHO, _PAIRS = 0.15, 1e-3, 20
 

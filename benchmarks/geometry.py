@@ -6,11 +6,10 @@ from importlib.util import find_spec
 
 import numpy as np
 
+from benchmarks.harness import Row, measure
+from benchmarks.samples import bent_sheet, points
 from manifold_core import LocalMetric, default_scales
 from manifold_core.arrays import Floats
-
-from .harness import Row, measure
-from .samples import bent_sheet, points
 
 
 def fan(X: Floats, sigma: float) -> None:

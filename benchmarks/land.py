@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from benchmarks.harness import Row, measure, timed
+from benchmarks.samples import bent_sheet, points
 from manifold_core import LAND, default_scales, sigma_curve
 from manifold_core.arrays import Floats
-
-from .harness import Row, measure, timed
-from .samples import bent_sheet, points
 
 
 def at_default_scales(X: Floats, n_components: int) -> LAND:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
+from benchmarks.harness import Row
+from benchmarks.samples import points
 from manifold_core import LAND, load_example, prepare, sigma_curve
 from manifold_core.arrays import Floats
 from manifold_core.baselines.density import (
@@ -12,9 +14,6 @@ from manifold_core.baselines.density import (
     fit_gaussian_mixture_by_bic,
     fit_kernel_density,
 )
-
-from .harness import Row
-from .samples import points
 
 _DRAWS, _MOON_DRAWS = 3, 10
 _PUBLISHED_COUNTS = {"arc": 1, "moons": 2, "mnist_1": 2, "frey_faces": 2, "sleep_eeg": 3}

@@ -11,11 +11,10 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import FilePayload, Page
 
+from benchmarks.browsing import browsing, wait_for_rest
+from benchmarks.harness import Row, timed
+from benchmarks.load import memory_of
 from tests.browser.exports import download, open_menu
-
-from .browsing import browsing, wait_for_rest
-from .harness import Row, timed
-from .load import memory_of
 
 _VISITS = {
     "Data, N = 100,000": "/?size=100000",

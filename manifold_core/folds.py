@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator, GroupKFold
 
-from .arrays import Floats, Integers
+from manifold_core.arrays import Floats, Integers
 
 Folds: TypeAlias = int | BaseCrossValidator
 

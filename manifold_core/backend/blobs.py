@@ -11,10 +11,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from .cache import forget
-from .digests import digest
-from .home import folder
-from .stores import KEY_PREFIX, DiskCache, StorageError, redis_client, storage_errors, store
+from manifold_core.backend.cache import forget
+from manifold_core.backend.digests import digest
+from manifold_core.backend.stores import (
+    KEY_PREFIX,
+    DiskCache,
+    StorageError,
+    redis_client,
+    storage_errors,
+    store,
+)
+from manifold_core.home import folder
 
 LOAN_SECONDS = 24 * 3600
 UNFINISHED = ".unfinished"

@@ -10,8 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, ParamSpec, TypeVar
 
-from .digests import code_version, datasets_in, digest
-from .stores import StorageError, keys_containing, storage_errors, store
+from manifold_core.backend.digests import code_version, datasets_in, digest
+from manifold_core.backend.stores import StorageError, keys_containing, storage_errors, store
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")

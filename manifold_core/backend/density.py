@@ -7,12 +7,10 @@ import numpy as np
 import pandas as pd
 from sklearn.mixture import GaussianMixture
 
-from ..arrays import Floats, Integers
-from ..baselines.density import fit_gaussian_mixture
-from ..land.em import marginalise
-from .cache import cached
-from .datasets import DataSpec, prepared
-from .density_pictures import (
+from manifold_core.arrays import Floats, Integers
+from manifold_core.backend.cache import cached
+from manifold_core.backend.datasets import DataSpec, prepared
+from manifold_core.backend.density_pictures import (
     Cloud,
     DensityPicture,
     Grid,
@@ -21,9 +19,11 @@ from .density_pictures import (
     marginal,
     section,
 )
-from .geodesics import terrain_of
-from .models import Model, fitted, held_out, references
-from .progress import report
+from manifold_core.backend.geodesics import terrain_of
+from manifold_core.backend.models import Model, fitted, held_out, references
+from manifold_core.backend.progress import report
+from manifold_core.baselines.density import fit_gaussian_mixture
+from manifold_core.land.em import marginalise
 
 Rival = Literal["gaussian_mixture", "least_squares"]
 

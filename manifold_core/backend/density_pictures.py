@@ -9,9 +9,9 @@ from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 from sklearn.mixture import GaussianMixture
 
-from ..arrays import Floats
-from ..land.density import Density
-from ..land.moments import half_mahalanobis
+from manifold_core.arrays import Floats
+from manifold_core.land.density import Density
+from manifold_core.land.moments import half_mahalanobis
 
 _MARGIN = 0.06
 # Scott's rule is for Gaussians, and would blur what is curved about these densities.

@@ -6,11 +6,11 @@ from functools import lru_cache
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import Booleans, Floats, Integers
-from ..geometry import LocalMetric
-from ..threads import lazy
-from . import memory
-from .datasets import DataSpec, prepared
+from manifold_core.arrays import Booleans, Floats, Integers
+from manifold_core.backend import memory
+from manifold_core.backend.datasets import DataSpec, prepared
+from manifold_core.geometry import LocalMetric
+from manifold_core.threads import lazy
 
 Place = tuple[float, float]
 

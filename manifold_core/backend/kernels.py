@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from numba.core.event import Event, Listener, install_listener
 
-from .. import geometry, land, lllvm
+from manifold_core import geometry, land, lllvm
 
 
 class _FirstCompilation(Listener):

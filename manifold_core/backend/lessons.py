@@ -6,11 +6,11 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from ..arrays import Floats
-from ..baselines.scores import r_squared
-from .cache import cached
-from .datasets import DataSpec, prepared
-from .embedding import Embedding, Pairs, Recipe, fit
+from manifold_core.arrays import Floats
+from manifold_core.backend.cache import cached
+from manifold_core.backend.datasets import DataSpec, prepared
+from manifold_core.backend.embedding import Embedding, Pairs, Recipe, fit
+from manifold_core.baselines.scores import r_squared
 
 
 @dataclass(frozen=True)

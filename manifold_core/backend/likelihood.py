@@ -8,23 +8,37 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..folds import thin
-from ..geometry import LocalMetric
-from ..geometry.normal import FINE
-from ..land import sigma_curve
-from ..land.component import Estimator
-from ..land.curve import Criterion
-from ..land.efforts import effort_for
-from ..land.fitting import Fitter, Solution
-from .cache import cached, load, save
-from .datasets import DataSpec, prepared
-from .density_pictures import Cloud, DensityPicture, Grid, draw_cloud, marginal, section
-from .digests import digest
-from .geodesics import terrain_of
-from .models import DIGITS, Model, fitted, points_to_fold, references, short_means
-from .progress import last_partial, report
-from .scales import rounded
-from .stores import StorageError, storage_errors, store
+from manifold_core.backend.cache import cached, load, save
+from manifold_core.backend.datasets import DataSpec, prepared
+from manifold_core.backend.density_pictures import (
+    Cloud,
+    DensityPicture,
+    Grid,
+    draw_cloud,
+    marginal,
+    section,
+)
+from manifold_core.backend.digests import digest
+from manifold_core.backend.geodesics import terrain_of
+from manifold_core.backend.models import (
+    DIGITS,
+    Model,
+    fitted,
+    points_to_fold,
+    references,
+    short_means,
+)
+from manifold_core.backend.progress import last_partial, report
+from manifold_core.backend.scales import rounded
+from manifold_core.backend.stores import StorageError, storage_errors, store
+from manifold_core.folds import thin
+from manifold_core.geometry import LocalMetric
+from manifold_core.geometry.normal import FINE
+from manifold_core.land import sigma_curve
+from manifold_core.land.component import Estimator
+from manifold_core.land.curve import Criterion
+from manifold_core.land.efforts import effort_for
+from manifold_core.land.fitting import Fitter, Solution
 
 SKETCH_DRAWS = 1200
 _SKETCH_NODES = 130

@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats
-from ..baselines.density import reference_scores
-from ..geometry.scales import typical_variance
-from ..land import LAND, sigma_curve
-from ..land.component import Estimator
-from ..land.curve import Criterion
-from ..land.estimator import Normaliser
-from .cache import cached
-from .datasets import DataSpec, prepared
-from .progress import report
-from .scales import rounded
+from manifold_core.arrays import Floats
+from manifold_core.backend.cache import cached
+from manifold_core.backend.datasets import DataSpec, prepared
+from manifold_core.backend.progress import report
+from manifold_core.backend.scales import rounded
+from manifold_core.baselines.density import reference_scores
+from manifold_core.geometry.scales import typical_variance
+from manifold_core.land import LAND, sigma_curve
+from manifold_core.land.component import Estimator
+from manifold_core.land.curve import Criterion
+from manifold_core.land.estimator import Normaliser
 
 Means = tuple[tuple[float, ...], ...]
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from .cache import Call, save
-from .stores import StorageError
+from manifold_core.backend.cache import Call, save
+from manifold_core.backend.stores import StorageError
 
 # Pages ask a few times a second; a fit may report thousands of times.
 SECONDS_BETWEEN_REPORTS = 0.1

@@ -1,8 +1,8 @@
 """A data set's default σ and ρ, and the ranges of their sliders."""
 
-from ..geometry.scales import Scales, default_scales
-from . import memory
-from .datasets import DataSpec, prepared
+from manifold_core.backend import memory
+from manifold_core.backend.datasets import DataSpec, prepared
+from manifold_core.geometry.scales import Scales, default_scales
 
 
 def scales_of(spec: DataSpec) -> Scales:

@@ -15,7 +15,7 @@ from flask import Flask
 from flask_caching import Cache
 from flask_caching.backends.base import BaseCache
 
-from .home import folder, home, number_setting, setting
+from manifold_core.home import folder, home, number_setting, setting
 
 if TYPE_CHECKING:
     from redis import Redis

@@ -15,7 +15,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from manifold_core.backend import blobs, home, memory, table_files
+from manifold_core import home
+from manifold_core.backend import blobs, memory, table_files
 from manifold_core.data.readers import read_table
 from manifold_core.data.table import Table
 

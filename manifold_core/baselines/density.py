@@ -10,11 +10,11 @@ from sklearn.mixture import GaussianMixture
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KernelDensity
 
-from ..arrays import Floats
-from ..folds import Folds, split, thin
-from ..geometry.checks import check_data
-from ..geometry.scales import spread
-from ..threads import serial_libraries
+from manifold_core.arrays import Floats
+from manifold_core.folds import Folds, split, thin
+from manifold_core.geometry.checks import check_data
+from manifold_core.geometry.scales import spread
+from manifold_core.threads import serial_libraries
 
 _MOST_POINTS = 5000
 _MOST_FOR_BANDWIDTH = 1000

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .checks import MAX_DIMENSION
-from .metric import Geodesics, LocalMetric
-from .scales import Scales, default_scales
+from manifold_core.geometry.checks import MAX_DIMENSION
+from manifold_core.geometry.metric import Geodesics, LocalMetric
+from manifold_core.geometry.scales import Scales, default_scales
 
 __all__ = ["MAX_DIMENSION", "Geodesics", "LocalMetric", "Scales", "default_scales", "warm_up"]
 

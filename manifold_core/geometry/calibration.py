@@ -7,9 +7,9 @@ itself, it can be measured on a few paths and removed from all.
 
 import numpy as np
 
-from ..arrays import Floats
-from .chart import Chart, read_chart
-from .relaxation import Curves
+from manifold_core.arrays import Floats
+from manifold_core.geometry.chart import Chart, read_chart
+from manifold_core.geometry.relaxation import Curves
 
 _ANGLES = np.linspace(-np.pi, np.pi, 721)
 _BANDWIDTH = 0.02  # radians

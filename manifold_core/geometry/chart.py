@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Booleans, Floats
-from ..compiled import kernel
-from .descent import cell_of
-from .directions import SAME_BRANCH, Turns, carry_directions
-from .grid import Resolution
-from .plane import PlaneRouter, sweep_plane
+from manifold_core.arrays import Booleans, Floats
+from manifold_core.compiled import kernel
+from manifold_core.geometry.descent import cell_of
+from manifold_core.geometry.directions import SAME_BRANCH, Turns, carry_directions
+from manifold_core.geometry.grid import Resolution
+from manifold_core.geometry.plane import PlaneRouter, sweep_plane
 
 
 class Chart(NamedTuple):

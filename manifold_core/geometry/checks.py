@@ -5,7 +5,7 @@ import numbers
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats
+from manifold_core.arrays import Floats
 
 MAX_DIMENSION = 10
 

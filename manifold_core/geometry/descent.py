@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Booleans, Floats, Integers
-from ..compiled import kernel
-from .marching import Sweep
+from manifold_core.arrays import Booleans, Floats, Integers
+from manifold_core.compiled import kernel
+from manifold_core.geometry.marching import Sweep
 
 # Paths that arrive further apart in direction than this cosine are both worth relaxing.
 _SAME_ARRIVAL = 0.9

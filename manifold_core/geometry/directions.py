@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Floats
-from ..compiled import kernel
-from .marching import Sweep, difference_weights
+from manifold_core.arrays import Floats
+from manifold_core.compiled import kernel
+from manifold_core.geometry.marching import Sweep, difference_weights
 
 Turns = NDArray[np.complex128]
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Integers
-from ..compiled import kernel
-from .sums import add_sums, sum_scratch
-from .table import read, spline_bends, spline_slopes, spline_weights, tabulate
+from manifold_core.arrays import Floats, Integers
+from manifold_core.compiled import kernel
+from manifold_core.geometry.sums import add_sums, sum_scratch
+from manifold_core.geometry.table import read, spline_bends, spline_slopes, spline_weights, tabulate
 
 _MOST_CELLS = 1400
 

@@ -6,8 +6,8 @@ from scipy.sparse.csgraph import dijkstra, minimum_spanning_tree
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist, squareform
 
-from ..arrays import Floats, Integers
-from .field import Field, variances
+from manifold_core.arrays import Floats, Integers
+from manifold_core.geometry.field import Field, variances
 
 _MOST_NODES = 1000
 _NEIGHBOURS = 12

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
-from ..compiled import kernel
+from manifold_core.arrays import Floats
+from manifold_core.compiled import kernel
 
 # The metric still varies this many σ away from the outermost points.
 _MARGIN = 1.5

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Booleans, Floats, Integers
-from ..compiled import kernel
+from manifold_core.arrays import Booleans, Floats, Integers
+from manifold_core.compiled import kernel
 
 
 class Sweep(NamedTuple):

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Booleans, Floats, Integers
-from ..threads import lazy, map_on_cores
-from .chart import build_chart, read_chart
-from .checks import check_data, check_points, check_positive
-from .field import Field, build_field, variance_grid, variances
-from .graph import GraphRouter
-from .grid import Resolution
-from .plane import PlaneRouter
-from .relaxation import Curves, shorten
-from .scales import default_scales
-from .shooting import aim, shoot
-from .spacing import measure_lines, pad
+from manifold_core.arrays import Booleans, Floats, Integers
+from manifold_core.geometry.chart import build_chart, read_chart
+from manifold_core.geometry.checks import check_data, check_points, check_positive
+from manifold_core.geometry.field import Field, build_field, variance_grid, variances
+from manifold_core.geometry.graph import GraphRouter
+from manifold_core.geometry.grid import Resolution
+from manifold_core.geometry.plane import PlaneRouter
+from manifold_core.geometry.relaxation import Curves, shorten
+from manifold_core.geometry.scales import default_scales
+from manifold_core.geometry.shooting import aim, shoot
+from manifold_core.geometry.spacing import measure_lines, pad
+from manifold_core.threads import lazy, map_on_cores
 
 _FINENESS = 2.2
 _FEWEST_NODES = 32

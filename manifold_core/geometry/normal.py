@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Booleans, Floats
-from ..threads import lazy
-from .calibration import calibrate
-from .chart import Chart, build_chart, read_chart
-from .field import evaluate
-from .grid import Resolution
-from .metric import LocalMetric
-from .plane import PlaneRouter
-from .relaxation import Curves
+from manifold_core.arrays import Booleans, Floats
+from manifold_core.geometry.calibration import calibrate
+from manifold_core.geometry.chart import Chart, build_chart, read_chart
+from manifold_core.geometry.field import evaluate
+from manifold_core.geometry.grid import Resolution
+from manifold_core.geometry.metric import LocalMetric
+from manifold_core.geometry.plane import PlaneRouter
+from manifold_core.geometry.relaxation import Curves
+from manifold_core.threads import lazy
 
 
 class Detail(NamedTuple):

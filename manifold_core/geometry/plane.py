@@ -4,12 +4,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Floats, Integers
-from ..compiled import kernel
-from .descent import descend, mark_cells
-from .field import Field, variance_grid, variances
-from .grid import Resolution, graded_axis
-from .marching import Sweep, march
+from manifold_core.arrays import Floats, Integers
+from manifold_core.compiled import kernel
+from manifold_core.geometry.descent import descend, mark_cells
+from manifold_core.geometry.field import Field, variance_grid, variances
+from manifold_core.geometry.grid import Resolution, graded_axis
+from manifold_core.geometry.marching import Sweep, march
 
 ROUTING = Resolution(cell=0.4, fewest_cells=24.0, most_nodes=420.0, growth=0.25, first_share=1.0)
 _MOST_MARKS = 512

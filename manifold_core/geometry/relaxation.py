@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Booleans, Floats, Integers
-from ..compiled import kernel
-from .field import Field, evaluate
-from .spacing import pad, resolve, respace, survey
+from manifold_core.arrays import Booleans, Floats, Integers
+from manifold_core.compiled import kernel
+from manifold_core.geometry.field import Field, evaluate
+from manifold_core.geometry.spacing import pad, resolve, respace, survey
 
 _TOLERANCE = 1e-5  # on the share of the length that a further step would save
 _MOST_STEPS = 12

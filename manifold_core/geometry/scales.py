@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
-from ..arrays import Floats
-from .checks import check_data
+from manifold_core.arrays import Floats
+from manifold_core.geometry.checks import check_data
 
 _SAMPLE = 600
 

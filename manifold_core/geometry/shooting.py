@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Floats
-from ..compiled import kernel
-from .field import Field, evaluate, variances
+from manifold_core.arrays import Floats
+from manifold_core.compiled import kernel
+from manifold_core.geometry.field import Field, evaluate, variances
 
 _STRIDE = 0.15  # of a step, in σ or in log S
 _MOST_STEPS = 20_000

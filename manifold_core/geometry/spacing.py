@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Floats
-from ..compiled import kernel
-from .field import Field, variances
+from manifold_core.arrays import Floats
+from manifold_core.compiled import kernel
+from manifold_core.geometry.field import Field, variances
 
 _MOST_SEGMENTS = 1500
 

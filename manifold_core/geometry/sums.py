@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Floats
-from ..compiled import decay, kernel
+from manifold_core.arrays import Floats
+from manifold_core.compiled import decay, kernel
 
 
 @kernel

@@ -8,8 +8,8 @@ log S: S is smooth on the scale of σ even where it dips sharply to ρ beside a 
 
 import numpy as np
 
-from ..arrays import Floats
-from ..compiled import kernel
+from manifold_core.arrays import Floats
+from manifold_core.compiled import kernel
 
 Taps = tuple[float, float, float, float]
 

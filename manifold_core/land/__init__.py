@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..folds import MOST_POINTS_ABOVE_2D
-from .curve import sigma_curve
-from .estimator import LAND
-from .selection import MOST_COMPONENTS
+from manifold_core.folds import MOST_POINTS_ABOVE_2D
+from manifold_core.land.curve import sigma_curve
+from manifold_core.land.estimator import LAND
+from manifold_core.land.selection import MOST_COMPONENTS
 
 __all__ = ["LAND", "MOST_COMPONENTS", "MOST_POINTS_ABOVE_2D", "sigma_curve", "warm_up"]
 

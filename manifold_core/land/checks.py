@@ -6,7 +6,7 @@ from typing import Any, get_args
 import numpy as np
 from sklearn.utils import check_random_state
 
-from .component import Estimator
+from manifold_core.land.component import Estimator
 
 
 def check_count(value: object, name: str) -> int:

@@ -5,14 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from ..arrays import Floats
-from ..geometry.metric import LocalMetric
-from ..geometry.normal import Detail, Logs, NormalCoordinates
-from ..threads import lazy
-from .importance import Draws, Proposal
-from .moments import half_mahalanobis, whiten
-from .precision import fit_precision
-from .quadrature import Quadrature, grid_quadrature, sampled_quadrature
+from manifold_core.arrays import Floats
+from manifold_core.geometry.metric import LocalMetric
+from manifold_core.geometry.normal import Detail, Logs, NormalCoordinates
+from manifold_core.land.importance import Draws, Proposal
+from manifold_core.land.moments import half_mahalanobis, whiten
+from manifold_core.land.precision import fit_precision
+from manifold_core.land.quadrature import Quadrature, grid_quadrature, sampled_quadrature
+from manifold_core.threads import lazy
 
 Estimator = Literal["maximum_likelihood", "riemannian", "least_squares"]
 

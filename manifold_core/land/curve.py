@@ -9,13 +9,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from ..folds import Folds, thin
-from ..geometry.checks import check_data, check_positive
-from ..geometry.scales import default_scales
-from ..threads import serial_libraries
-from .checks import check_count, check_estimator, check_option, draw_seed
-from .component import Estimator
-from .validation import Checkpoint, Setting, Validation
+from manifold_core.folds import Folds, thin
+from manifold_core.geometry.checks import check_data, check_positive
+from manifold_core.geometry.scales import default_scales
+from manifold_core.land.checks import check_count, check_estimator, check_option, draw_seed
+from manifold_core.land.component import Estimator
+from manifold_core.land.validation import Checkpoint, Setting, Validation
+from manifold_core.threads import serial_libraries
 
 Criterion = Literal["held_out", "train", "posterior"]
 

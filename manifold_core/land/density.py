@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..arrays import Booleans, Floats
-from ..geometry.normal import Logs, NormalCoordinates
-from .component import Component
-from .importance import Draws, Proposal, running_estimates
-from .moments import half_mahalanobis
-from .quadrature import Quadrature, grid_quadrature, sampled_quadrature
+from manifold_core.arrays import Booleans, Floats
+from manifold_core.geometry.normal import Logs, NormalCoordinates
+from manifold_core.land.component import Component
+from manifold_core.land.importance import Draws, Proposal, running_estimates
+from manifold_core.land.moments import half_mahalanobis
+from manifold_core.land.quadrature import Quadrature, grid_quadrature, sampled_quadrature
 
 _DRAWS_FOR_A_SAMPLE = 12
 

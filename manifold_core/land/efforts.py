@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from ..geometry.normal import FAIR, FINE, ROUGH
-from .fitting import Effort
+from manifold_core.geometry.normal import FAIR, FINE, ROUGH
+from manifold_core.land.fitting import Effort
 
 _KEPT = Effort(
     search_points=2500,

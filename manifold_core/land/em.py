@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import entr
 
-from ..arrays import Floats
-from .component import Component, Site, fit_component
-from .importance import Proposal
-from .mean_search import MeanSearch
+from manifold_core.arrays import Floats
+from manifold_core.land.component import Component, Site, fit_component
+from manifold_core.land.importance import Proposal
+from manifold_core.land.mean_search import MeanSearch
 
 _TOLERANCE = 2e-4  # nats a point
 

@@ -8,20 +8,20 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..arrays import Booleans, Floats, Integers
-from ..folds import Folds, thin
-from ..geometry.checks import check_data, check_points, check_positive
-from ..geometry.metric import LocalMetric
-from ..threads import serial_libraries
-from .checks import check_count, check_estimator, check_option, draw_seed
-from .component import Estimator
-from .curve import Criterion, sigma_curve
-from .density import log_joints
-from .efforts import effort_for
-from .em import marginalise
-from .fitting import Fitter, Progress, Solution
-from .selection import select
-from .validation import Setting, Validation
+from manifold_core.arrays import Booleans, Floats, Integers
+from manifold_core.folds import Folds, thin
+from manifold_core.geometry.checks import check_data, check_points, check_positive
+from manifold_core.geometry.metric import LocalMetric
+from manifold_core.land.checks import check_count, check_estimator, check_option, draw_seed
+from manifold_core.land.component import Estimator
+from manifold_core.land.curve import Criterion, sigma_curve
+from manifold_core.land.density import log_joints
+from manifold_core.land.efforts import effort_for
+from manifold_core.land.em import marginalise
+from manifold_core.land.fitting import Fitter, Progress, Solution
+from manifold_core.land.selection import select
+from manifold_core.land.validation import Setting, Validation
+from manifold_core.threads import serial_libraries
 
 Normaliser = Literal["auto", "grid", "importance"]
 

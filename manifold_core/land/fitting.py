@@ -7,15 +7,20 @@ from itertools import repeat
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ..arrays import Floats
-from ..geometry.metric import LocalMetric
-from ..geometry.normal import ROUGH, Detail
-from ..threads import lazy, map_on_cores
-from .component import Estimator, Problem, Site, fit_component
-from .density import Density
-from .em import Mixture
-from .importance import Proposal
-from .starts import choose_landmarks, gaussian_partition, geodesic_partitions, spine
+from manifold_core.arrays import Floats
+from manifold_core.geometry.metric import LocalMetric
+from manifold_core.geometry.normal import ROUGH, Detail
+from manifold_core.land.component import Estimator, Problem, Site, fit_component
+from manifold_core.land.density import Density
+from manifold_core.land.em import Mixture
+from manifold_core.land.importance import Proposal
+from manifold_core.land.starts import (
+    choose_landmarks,
+    gaussian_partition,
+    geodesic_partitions,
+    spine,
+)
+from manifold_core.threads import lazy, map_on_cores
 
 Progress = Callable[[float, str], None]
 

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import chdtri, ndtri
 from scipy.stats import multivariate_t, qmc
 
-from ..arrays import Floats
+from manifold_core.arrays import Floats
 
 _KERNELS = 300
 _BATCH = 2000

@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from ..arrays import Floats
-from ..threads import core_count, map_on_cores
-from .component import Component, Site, fit_component
+from manifold_core.arrays import Floats
+from manifold_core.land.component import Component, Site, fit_component
+from manifold_core.threads import core_count, map_on_cores
 
 _WORTHWHILE = 1e-3  # nats a point that a scoring step must promise
 # Probes along and across the ridge, in σ: the first, and the shortest that matter.

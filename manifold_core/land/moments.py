@@ -6,8 +6,8 @@ threads queueing for the GIL.
 
 import numpy as np
 
-from ..arrays import Floats
-from ..compiled import kernel
+from manifold_core.arrays import Floats
+from manifold_core.compiled import kernel
 
 _THINNEST = 2e-4  # of the total variance, in any direction
 _NEIGHBOURS = 10

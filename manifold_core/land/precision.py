@@ -3,8 +3,8 @@ needs few steps."""
 
 import numpy as np
 
-from ..arrays import Floats
-from ..compiled import decay, kernel
+from manifold_core.arrays import Floats
+from manifold_core.compiled import decay, kernel
 
 
 @kernel

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
-from ..compiled import kernel
-from ..geometry.chart import Chart, factor_in_cell
-from ..geometry.field import variances
-from ..geometry.metric import LocalMetric
-from ..geometry.normal import Logs, NormalCoordinates
-from .importance import Draws
+from manifold_core.arrays import Floats
+from manifold_core.compiled import kernel
+from manifold_core.geometry.chart import Chart, factor_in_cell
+from manifold_core.geometry.field import variances
+from manifold_core.geometry.metric import LocalMetric
+from manifold_core.geometry.normal import Logs, NormalCoordinates
+from manifold_core.land.importance import Draws
 
 # In standard deviations of the data's normal coordinates:
 _RESOLVED_WITHIN = 7.0

@@ -7,9 +7,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from ..geometry.scales import default_scales, typical_variance
-from .fitting import Progress
-from .validation import Setting, Validation
+from manifold_core.geometry.scales import default_scales, typical_variance
+from manifold_core.land.fitting import Progress
+from manifold_core.land.validation import Setting, Validation
 
 # A node (i, j) is σ = default · 2^(i/2) and ρ = (the typical local variance at that σ) · 10^(j/2).
 Node = tuple[int, int]

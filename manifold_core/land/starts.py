@@ -5,9 +5,9 @@ from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.spatial.distance import cdist, squareform
 from sklearn.cluster import kmeans_plusplus
 
-from ..arrays import Floats, Integers
-from ..baselines.density import fit_gaussian_mixture
-from .component import Site
+from manifold_core.arrays import Floats, Integers
+from manifold_core.baselines.density import fit_gaussian_mixture
+from manifold_core.land.component import Site
 
 
 def choose_landmarks(points: Floats, counts: Floats, count: int, seed: int) -> Integers:

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
-from ..folds import Folds, split
-from ..geometry.metric import LocalMetric
-from ..threads import map_on_cores
-from .component import Estimator
-from .density import log_joints
-from .efforts import effort_for
-from .em import marginalise
-from .fitting import Fitter, Solution
+from manifold_core.arrays import Floats
+from manifold_core.folds import Folds, split
+from manifold_core.geometry.metric import LocalMetric
+from manifold_core.land.component import Estimator
+from manifold_core.land.density import log_joints
+from manifold_core.land.efforts import effort_for
+from manifold_core.land.em import marginalise
+from manifold_core.land.fitting import Fitter, Solution
+from manifold_core.threads import map_on_cores
 
 
 class Setting(NamedTuple):

@@ -8,9 +8,9 @@ from flask.typing import ResponseReturnValue
 
 from manifold_core.backend import cache, uploads
 from manifold_core.backend.digests import digest
-from manifold_core.backend.home import is_shared
 from manifold_core.backend.stores import StorageError
 from manifold_core.data.limits import check_bytes
+from manifold_core.home import is_shared
 
 from .data import DATASET
 from .visitor import visitor

@@ -50,16 +50,21 @@ def _scores(scene: Scene) -> list[Any]:
 
 
 def _next_step(scene: Scene) -> html.P | None:
-    """One component on several clusters puts its mean between them, which looks like a fault."""
+    """Too few components, or too bent a metric, put a mean where it looks like a fault."""
     scores = scene.study.scores
-    if scene.model.n_components > 1 or "gaussian_mixture_bic" not in scores:
+    if "gaussian_mixture_bic" not in scores:
         return None
-    own, several = scores[scene.model.estimator], scores["gaussian_mixture_bic"]
-    single = max(own["held_out"], scores["gaussian_mixture"]["held_out"])
-    if several["held_out"] - single <= 2 * own["held_out_error"]:
-        return None
-    more = link("Try K = 2.", changes={K: 2})
-    return html.P(["More components may predict better. ", more])
+    own = scores[scene.model.estimator]
+    same, several = (
+        scores[key]["held_out"] for key in ("gaussian_mixture", "gaussian_mixture_bic")
+    )
+    error = own["held_out_error"]
+    advice: list[Any] = []
+    if same - own["held_out"] > error:
+        advice.append("A flatter metric would predict better: press “Choose σ and ρ for me”. ")
+    if scene.model.n_components == 1 and several - max(own["held_out"], same) > 2 * error:
+        advice += ["More components may predict better. ", link("Try K = 2.", changes={K: 2})]
+    return html.P(advice) if advice else None
 
 
 def _components(details: Details) -> list[Any]:

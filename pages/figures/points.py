@@ -10,7 +10,7 @@ from PIL import Image
 from manifold_core.arrays import Floats, Integers
 from manifold_core.data.survey import sample_rows
 
-from .theme import CATEGORIES, GREY, INK, SEQUENTIAL, Trace, plain, png_address, typed
+from .theme import CATEGORIES, GREY, INK, SEQUENTIAL, Trace, plain, typed
 
 # Points are drawn as vectors, so that they export as vectors; more than this makes a plot slow.
 MOST_POINTS = 3000
@@ -100,10 +100,6 @@ def picture(pixels: Floats, low: float, high: float) -> Image.Image:
     """A (height, width) array as a grey picture, black at `low` and white at `high`."""
     levels = np.clip((pixels - low) / ((high - low) or 1), 0, 1)
     return Image.fromarray(np.round(255 * levels).astype(np.uint8))
-
-
-def picture_address(pixels: Floats, low: float, high: float) -> str:
-    return png_address(picture(pixels, low, high))
 
 
 def _is_quantity(values: pd.Series) -> bool:

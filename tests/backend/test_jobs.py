@@ -60,7 +60,8 @@ def call(tmp_path):
 def reaches(queue, ticket, condition):
     def check():
         status = queue.status(ticket)
-        return status if status.is_final or condition(status) else None
+        is_final = status.phase not in ("waiting", "running")
+        return status if is_final or condition(status) else None
 
     return wait_until(check, seconds=120)
 

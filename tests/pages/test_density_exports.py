@@ -166,11 +166,18 @@ def test_a_best_sigma_at_the_edge_is_said_hardly_to_matter(criterion, is_at_edge
 
 
 @pytest.mark.parametrize(
-    ("k", "by_bic", "is_offered"), [("1", -1.0, True), ("1", -1.9, False), ("3", -1.0, False)]
+    ("k", "same_k", "by_bic", "advice"),
+    [
+        ("1", -2.5, -1.0, ["Try K = 2"]),
+        ("1", -2.5, -1.9, []),
+        ("3", -2.5, -1.0, []),
+        ("3", -1.5, -1.0, ["flatter metric"]),
+    ],
 )
-def test_more_components_are_offered_where_one_is_clearly_too_few(k, by_bic, is_offered):
-    scores = {"maximum_likelihood": -2.0, "gaussian_mixture": -2.5, "kernel_density": -1.5}
+def test_a_model_that_clearly_loses_comes_with_a_next_step(k, same_k, by_bic, advice):
+    scores = {"maximum_likelihood": -2.0, "gaussian_mixture": same_k, "kernel_density": -1.5}
     table = pd.DataFrame({"held_out": scores | {"gaussian_mixture_bic": by_bic}})
     study = Study(scores=dict(table.assign(held_out_error=0.1).iterrows()))
     with Dash().server.test_request_context():
-        assert ("Try K = 2" in str(summary(Scene(View({"k": k}), study)))) == is_offered
+        text = str(summary(Scene(View({"k": k}), study)))
+    assert [words for words in ("Try K = 2", "flatter metric") if words in text] == advice

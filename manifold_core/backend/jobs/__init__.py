@@ -2,10 +2,10 @@
 
 import functools
 
-from ..home import number_setting, setting
-from .local import LocalRunner
-from .queue import JobQueue, Status
-from .work import Runner
+from manifold_core.backend.jobs.local import LocalRunner
+from manifold_core.backend.jobs.queue import JobQueue, Status
+from manifold_core.backend.jobs.work import Runner
+from manifold_core.home import number_setting, setting
 
 __all__ = ["JobQueue", "Status", "job_queue"]
 
@@ -15,7 +15,7 @@ def job_queue() -> JobQueue:
     """The web process's one queue, as the settings describe it."""
     runner: Runner
     if setting("REDIS"):
-        from .remote import CeleryRunner
+        from manifold_core.backend.jobs.remote import CeleryRunner
 
         runner = CeleryRunner()
     else:

@@ -16,10 +16,10 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any
 
-from ..cache import Call
-from ..home import PREFIX, setting
-from ..progress import Progress
-from .work import DIED, Outcome, machine_capacity, perform, yield_to_pages
+from manifold_core.backend.cache import Call
+from manifold_core.backend.jobs.work import DIED, Outcome, machine_capacity, perform, yield_to_pages
+from manifold_core.backend.progress import Progress
+from manifold_core.home import PREFIX, setting
 
 PRELOAD = f"{__package__}.preload"
 START_METHODS = {"fork": "forkserver", "spawn": "spawn"}

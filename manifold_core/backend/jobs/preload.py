@@ -4,9 +4,9 @@ import gc
 import pkgutil
 from importlib import import_module
 
-from ... import backend
-from ..digests import code_version
-from ..kernels import load_kernels
+from manifold_core import backend
+from manifold_core.backend.digests import code_version
+from manifold_core.backend.kernels import load_kernels
 
 for module in pkgutil.iter_modules(backend.__path__):
     import_module(f"{backend.__name__}.{module.name}")

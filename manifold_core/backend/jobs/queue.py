@@ -12,11 +12,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .. import blobs
-from ..cache import Call, forget
-from ..progress import Progress
-from ..stores import StorageError
-from .work import UNEXPECTED, Outcome, Run, Runner
+from manifold_core.backend import blobs
+from manifold_core.backend.cache import Call, forget
+from manifold_core.backend.jobs.work import UNEXPECTED, Outcome, Run, Runner
+from manifold_core.backend.progress import Progress
+from manifold_core.backend.stores import StorageError
 
 MAX_JOBS = 200
 TURN_SECONDS = 0.05
@@ -37,10 +37,6 @@ class Status:
     fraction: float | None = None
     revision: int = 0
     place: int = 0
-
-    @property
-    def is_final(self) -> bool:
-        return self.phase not in ("waiting", "running")
 
 
 @dataclass

@@ -17,14 +17,14 @@ from typing import Any
 
 from celery import Celery, signals
 
-from .. import blobs
-from ..cache import Call
-from ..digests import code_version
-from ..home import setting
-from ..progress import Progress
-from ..stores import KEY_PREFIX, StorageError, redis_client, storage_errors
-from .local import PRELOAD
-from .work import DIED, Outcome, machine_capacity, perform, yield_to_pages
+from manifold_core.backend import blobs
+from manifold_core.backend.cache import Call
+from manifold_core.backend.digests import code_version
+from manifold_core.backend.jobs.local import PRELOAD
+from manifold_core.backend.jobs.work import DIED, Outcome, machine_capacity, perform, yield_to_pages
+from manifold_core.backend.progress import Progress
+from manifold_core.backend.stores import KEY_PREFIX, StorageError, redis_client, storage_errors
+from manifold_core.home import setting
 
 TASK = "manifold_explorer.job"
 WORKERS = f"{KEY_PREFIX}workers"

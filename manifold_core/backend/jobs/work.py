@@ -8,11 +8,11 @@ from typing import Protocol
 
 from joblib import cpu_count
 
-from ...threads import serial_libraries
-from ..cache import Call, save
-from ..home import number_setting
-from ..progress import Progress, reporting
-from ..stores import StorageError, storage_errors, store
+from manifold_core.backend.cache import Call, save
+from manifold_core.backend.progress import Progress, reporting
+from manifold_core.backend.stores import StorageError, storage_errors, store
+from manifold_core.home import number_setting
+from manifold_core.threads import serial_libraries
 
 UNEXPECTED = "Something went wrong in this computation. The server's log has the details."
 DIED = "The computation was stopped from outside, perhaps because memory ran out."

@@ -1,12 +1,12 @@
 """Finding the file of an example: in a supplied folder, among earlier downloads, or at its host."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
 import pooch
+
+from manifold_core.home import home, setting
 
 HOST = "https://raw.githubusercontent.com"
 TIMEOUT_SECONDS = 15
@@ -20,8 +20,7 @@ class DownloadError(ValueError):
 
 def download_folder() -> Path:
     """Where downloads are kept."""
-    default = platformdirs.user_data_dir("manifold-explorer", appauthor=False)
-    return Path(os.environ.get("MANIFOLD_EXPLORER_HOME") or default).expanduser() / "examples"
+    return home() / "examples"
 
 
 @dataclass(frozen=True)
@@ -38,9 +37,7 @@ class RemoteFile:
 
     def local(self) -> Path | None:
         """A whole copy on this machine, if there is one."""
-        for folder in filter(
-            None, [os.environ.get("MANIFOLD_EXPLORER_EXAMPLES"), download_folder()]
-        ):
+        for folder in filter(None, [setting("EXAMPLES"), download_folder()]):
             path = Path(folder).expanduser() / self.name
             if path.is_file() and pooch.file_hash(str(path)) == self.sha256:
                 return path

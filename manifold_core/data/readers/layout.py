@@ -57,7 +57,6 @@ class Sample:
         widths = Counter(len(rows[i]) for i in likely)
         self.width = max(widths, key=lambda width: (widths[width], width), default=0)
         self.body = [i for i in likely if len(rows[i]) == self.width]
-        self.has_numbers = bool(with_numbers)
 
     def characters_in_numbers(self) -> int:
         """How much of the table reads as numbers, which tells a good delimiter from a bad one."""
