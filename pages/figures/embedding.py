@@ -139,7 +139,8 @@ def images_figure(held_out: Floats, estimates: Floats, clicked: Floats | None) -
         hint = {"text": "Click the<br>embedding", "name": "screen-only"}
         notes.append(hint | {"x": right + 1, "y": height, "xanchor": "center"})
     else:
-        placed.append((clicked, right, 2.06 * height, 2.06))
+        placed.append((clicked, right + 0.25, 2.06 * height, 1.6))
+        notes.append({"text": "Clicked", "x": right + 1.05, "y": 0.2 * height, "xanchor": "center"})
 
     def tile(pixels: Floats, x: float, y: float, width: float) -> dict[str, Any]:
         small = picture(pixels, 0, 1)

@@ -37,7 +37,7 @@ class RemoteFile:
 
     def local(self) -> Path | None:
         """A whole copy on this machine, if there is one."""
-        for folder in filter(None, [setting("EXAMPLES"), download_folder()]):
+        for folder in filter(None, [setting("EXAMPLES"), str(download_folder())]):
             path = Path(folder).expanduser() / self.name
             if path.is_file() and pooch.file_hash(str(path)) == self.sha256:
                 return path
