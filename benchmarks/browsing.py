@@ -10,7 +10,7 @@ from playwright.sync_api import Page, sync_playwright
 from scripts.launch import installed_browser
 from tests.servers import Server
 
-_TIMEOUT_MS = 600_000
+_TIMEOUT_MS = 180_000
 _AT_REST = """() => document.querySelector(".page .js-plotly-plot") && !document.querySelector(`
     .live:not([data-status=ready]), [data-dash-is-loading=true],
     .job:is([data-phase=checking], [data-phase=waiting], [data-phase=running])`)"""

@@ -50,7 +50,15 @@ def rows() -> Iterator[Row]:
 
         _visit(page, "/geodesics?curves=many")
         menu = open_menu(page)
-        for form in ("PDF", "SVG", "PNG", "HTML", "GIF", "Distances", "Python script"):
+        for form in (
+            "PDF",
+            "SVG",
+            "PNG",
+            "HTML",
+            "GIF of the σ sweep",
+            "Distances",
+            "Python script",
+        ):
             yield row(f"Export of 50 geodesics: {form}", partial(download, menu, form))
         for count in (300, 100_000, 1_000_000):
             _visit(page, "/")

@@ -5,8 +5,9 @@ concurrent callers, whereas a pool made inside the call does.
 """
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from threading import current_thread
@@ -35,6 +36,18 @@ def map_on_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
     workers = len(items) if len(items) < 3 * cores else cores
     with ThreadPoolExecutor(workers, _WORKER_NAME) as pool:
         return list(pool.map(work, items))
+
+
+def map_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map(work, items)`, with each core at work on one of the next items and no more held."""
+    cores = core_count()
+    with ThreadPoolExecutor(cores, _WORKER_NAME) as pool:
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > cores:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
 
 
 @contextmanager

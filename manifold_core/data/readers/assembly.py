@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -73,8 +73,8 @@ def read_table(
     options = _checked(Options(part, transpose, header, skip_rows, delimiter, decimal))
     if name is None:
         name = "table" if isinstance(source, bytes) else Path(source).name
-    with _explaining_damage():
-        contents = read_contents(_load(source), options)
+    with _open(source) as file, _explaining_damage():
+        contents = read_contents(file, options)
     return _assemble(contents, name, options, labels)
 
 
@@ -118,14 +118,14 @@ def _checked(options: Options) -> Options:
     return options
 
 
-def _load(source: Source) -> bytes:
+def _open(source: Source) -> BinaryIO:
     if isinstance(source, bytes):
         limits.check_bytes(len(source))
-        return source
+        return io.BytesIO(source)
     path = Path(source)
     try:
         limits.check_bytes(path.stat().st_size)
-        return path.read_bytes()
+        return path.open("rb")
     except OSError as error:
         raise TableError(f"Cannot open {quoted(path, most=200)}: {error.strerror}.") from error
 
@@ -157,12 +157,11 @@ def _assemble(contents: Contents, name: str, options: Options, labels: Source | 
     if name.lower().endswith(".eigenvec") and contents.reading.header is False:
         _mark_plink_ids(contents)
     if labels is not None:
-        with _explaining_damage():
-            data = _load(labels)
-            binary = read_binary(data, Options())
+        with _open(labels) as file, _explaining_damage():
+            binary = read_binary(file, Options())
             rows = len(contents.frame)
             add_labels(
-                contents, binary.frame if binary else parse_labels(open_text(data).read(), rows)
+                contents, binary.frame if binary else parse_labels(open_text(file).read(), rows)
             )
 
     columns = guess_columns(contents.frame, contents.known)

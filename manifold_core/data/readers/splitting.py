@@ -18,8 +18,9 @@ from manifold_core.data.readers.grid import Grid
 from manifold_core.data.readers.layout import COMMENT
 from manifold_core.data.readers.numerals import USUAL_MISSING
 from manifold_core.data.table import TableError, listed
+from manifold_core.threads import map_ahead
 
-_BLOCK_CHARACTERS = 1 << 20
+_BLOCK_CHARACTERS = 1 << 21
 _LONGEST_LINE = 100 * limits.MAX_COLUMNS
 _LONGEST_QUOTATION_LINES = 100
 _SPACED_CELL = re.compile(r'"((?:[^"]|"")*)"(?=\s|$)|([^ \t\n]+)')
@@ -96,13 +97,9 @@ class Splitter:
 
     def read(self, text: TextIO, line: int, opening: str = "") -> None:
         """Read `opening` and then the stream; `line` is the number of the first line."""
-        size = max(_BLOCK_CHARACTERS, 1024 * self.grid.width)
-        while block := opening + text.read(size) + read_line(text):
-            opening = ""
-            block += "".join(self._rest_of_quotation(text, block))
+        for block, count, batch in map_ahead(self._parse_ahead, self._blocks(text, opening)):
             rows = block.rstrip("\n")
-            count = _line_ends(rows) + 1
-            if not self._split_fast(rows, line, count):
+            if rows and not self._add_fast(rows, line, count, batch):
                 self._split_with_care(rows, line)
             line += count - 1 + len(block) - len(rows)
         if len(self.misfits) > max(self.grid.rows, 5):
@@ -136,26 +133,32 @@ class Splitter:
                 yield (line := read_line(text))
                 is_open ^= line.count(self.quote) % 2
 
-    def _split_fast(self, block: str, line: int, count: int) -> bool:
-        """Split a block in which every line is one whole row, or return False."""
-        if not block:
-            return True
-        if (
-            self.delimiter != " "
-            and self.quote in block
-            and f"{self.delimiter} {self.quote}" in block
-        ):
-            return False
-        data = _squeeze_spaces(block.encode()) if self.delimiter == " " else block.encode()
-        for numeric in [self.numeric, []] if self.numeric else [[]]:
-            batch = self._parse(data, numeric)
+    def _blocks(self, text: TextIO, opening: str) -> Iterator[str]:
+        size = max(_BLOCK_CHARACTERS, 1024 * self.grid.width)
+        while block := opening + text.read(size) + read_line(text):
+            opening = ""
+            yield block + "".join(self._rest_of_quotation(text, block))
+
+    def _parse_ahead(self, block: str) -> tuple[str, int, pa.RecordBatch | None]:
+        """The block, its count of lines, and its first reading: what needs no earlier block."""
+        rows = block.rstrip("\n")
+        return block, _line_ends(rows) + 1, self._parse(rows, self.numeric)
+
+    def _add_fast(self, rows: str, line: int, count: int, batch: pa.RecordBatch | None) -> bool:
+        """Add a block in which every line is one whole row, or return False."""
+        lines = np.arange(line, line + count)
+        if self.numeric:
             if batch is not None and len(batch) == count:
-                self.grid.add_batch(batch, np.arange(line, line + count), numeric)
-                if not numeric or self._all_have_numbers(count):
+                self.grid.add_batch(batch, lines, self.numeric)
+                if self._all_have_numbers(count):
                     return True
                 # Only as text can an empty row be told from a row of missing values.
                 self.grid.rows -= count
-        return False
+            batch = self._parse(rows, [])
+        if batch is None or len(batch) != count:
+            return False
+        self.grid.add_batch(batch, lines)
+        return True
 
     def _all_have_numbers(self, count: int) -> bool:
         rows = slice(self.grid.rows - count, self.grid.rows)
@@ -163,7 +166,11 @@ class Splitter:
         suspects = block[:, np.isnan(block[self.numeric[0]])]
         return not np.isnan(suspects[self.numeric]).all(axis=0).any()
 
-    def _parse(self, data: bytes, numeric: list[int]) -> pa.RecordBatch | None:
+    def _parse(self, rows: str, numeric: list[int]) -> pa.RecordBatch | None:
+        is_spaced = self.delimiter == " "
+        if not is_spaced and self.quote in rows and f"{self.delimiter} {self.quote}" in rows:
+            return None
+        data = _squeeze_spaces(rows.encode()) if is_spaced else rows.encode()
         names = [str(position) for position in range(self.grid.width)]
         types = dict.fromkeys(names, pa.string()) | dict.fromkeys(map(str, numeric), pa.float64())
         try:

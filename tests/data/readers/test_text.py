@@ -210,3 +210,13 @@ def test_round_trip(
     np.testing.assert_array_equal(table.features, values[~np.isnan(values).any(axis=1)])
     if label is not None:
         assert set(table.metadata.iloc[:, -1]) == {label}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le"])
+@pytest.mark.parametrize("shift", range(-2, 2))
+def test_a_first_accent_after_a_megabyte_is_read_even_across_a_block(encoding, shift, tmp_path):
+    rows = "x,y,town\n" + "".join(f"{n}.5,{n % 7}.25,Bern\n" for n in range(50_000))
+    last = "1.5,2.5,"
+    padding = "Z" * (2**20 + shift - len(rows) - len(last))
+    (tmp_path / "towns.csv").write_bytes(f"{rows}{last}{padding}ürich\n".encode(encoding))
+    assert read_table(tmp_path / "towns.csv").frame["town"].iloc[-1] == f"{padding}ürich"
