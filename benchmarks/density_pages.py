@@ -6,12 +6,13 @@ from functools import partial
 
 from playwright.sync_api import Page, Request
 
-from benchmarks.browsing import browsing
+from benchmarks.browsing import browsing, wait_for_rest
 from benchmarks.harness import Row, timed
 from tests.browser.waiters import read_plot, wait_for_plot
 
 CURVE, DENSITY = "#likelihood-plot", "#density-plot"
 HAS_FIELD = "plot.data[0]?.type === 'contour'"
+SIGMAS = ["0.08", "0.2"]
 HOVERED_ROWS = range(2, 18, 2)
 
 
@@ -43,7 +44,16 @@ def rows() -> Iterator[Row]:
             seconds = timed(partial(visit, page))
             _finish(page, job)
             note = f"{len(jobs)} requests for a job (goal 0)"
-            yield Row(f"{title} page, return to a computed result", seconds, note=note)
+            yield Row(f"{title} page, opened again from another page", seconds, note=note)
+
+        _density(page)
+        for sigma in SIGMAS:
+            _set_sigma(page, sigma)
+            wait_for_rest(page)
+        jobs.clear()
+        seconds = statistics.median(timed(partial(_set_sigma, page, s)) for s in SIGMAS * 4)
+        note = f"{len(jobs)} requests for a job (goal 0)"
+        yield Row("Density page, return to a computed σ", seconds, note=note)
 
 
 def _is_job(sent: Request) -> bool:
@@ -57,6 +67,16 @@ def _finish(page: Page, job: str) -> None:
 def _density(page: Page) -> None:
     page.click(".bar nav >> text=Density")
     wait_for_plot(page, DENSITY, HAS_FIELD)
+
+
+def _set_sigma(page: Page, sigma: str) -> None:
+    page.fill("[data-setting=sigma] input", sigma)
+    page.keyboard.press("Enter")
+    page.wait_for_function(
+        "text => document.querySelector('#density-plot-caption strong')?.textContent === text",
+        arg=sigma,
+    )
+    page.evaluate("new Promise(painted => requestAnimationFrame(() => setTimeout(painted)))")
 
 
 def _likelihood(page: Page) -> None:

@@ -3,13 +3,13 @@
 Memory is that of the server and its jobs, once the action has ended.
 """
 
-import io
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from playwright.sync_api import FilePayload, Page
+from playwright.sync_api import Page
 
 from benchmarks.browsing import browsing, wait_for_rest
 from benchmarks.harness import Row, timed
@@ -62,8 +62,8 @@ def rows() -> Iterator[Row]:
             yield row(f"Export of 50 geodesics: {form}", partial(download, menu, form))
         for count in (300, 100_000, 1_000_000):
             _visit(page, "/")
-            file = _scores(count)
-            note = f"{len(file['buffer']) / 1e6:.2g} MB"
+            file = _write_scores(server.home / f"scores-{count}.csv", count)
+            note = f"{file.stat().st_size / 1e6:.2g} MB"
             yield row(f"Upload to picture, {count:,} × 4", partial(_upload, page, file), note)
 
 
@@ -72,13 +72,12 @@ def _visit(page: Page, address: str) -> None:
     wait_for_rest(page)
 
 
-def _scores(count: int) -> FilePayload:
-    text = io.BytesIO()
+def _write_scores(file: Path, count: int) -> Path:
     scores = pd.DataFrame(np.random.default_rng(0).normal(size=(count, 4)).round(5))
-    scores.add_prefix("PC").to_csv(text, index=False)
-    return {"name": "scores.csv", "mimeType": "text/csv", "buffer": text.getvalue()}
+    scores.add_prefix("PC").to_csv(file, index=False)
+    return file
 
 
-def _upload(page: Page, file: FilePayload) -> None:
+def _upload(page: Page, file: Path) -> None:
     page.set_input_files("#data-sources input[type=file]", file)
     page.wait_for_selector(".xtitle >> text=PC0")

@@ -4,7 +4,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -47,7 +47,7 @@ def rows() -> Iterator[Row]:
             ("10 scores and a class", scores),
         ]:
             _write_repeated(path, frame.to_csv(index=False))
-            baseline = timed(partial(pd.read_csv, path))
+            baseline = _median_seconds(partial(pd.read_csv, path))
             yield _beside_pandas(f"read_table, 100 MB CSV, {name}", path, baseline)
 
         untidy = scores.to_csv(index=False, sep=";", decimal=",", lineterminator="\r\n")
@@ -75,8 +75,12 @@ def _write_repeated(path: Path, text: str, title: str = "", note: str = "") -> N
     path.write_bytes(f"{title}{header}\n{body * (FILE_BYTES // len(body))}{note}".encode("cp1252"))
 
 
+def _median_seconds(work: Callable[[], object]) -> float:
+    return statistics.median(timed(work) for _ in range(5))
+
+
 def _beside_pandas(name: str, path: Path, baseline: float) -> Row:
-    seconds = statistics.median(timed(lambda: read_table(path).features) for _ in range(2))
+    seconds = _median_seconds(lambda: read_table(path).features)
     peak = int(subprocess.check_output([sys.executable, "-c", _PEAK_MEMORY, path]))
     note = (
         f"{seconds / baseline:.1f} × pandas on the clean file (goal 2); "
