@@ -8,7 +8,7 @@ import numpy as np
 from manifold_core.arrays import Floats
 from manifold_core.geometry.metric import LocalMetric
 from manifold_core.geometry.normal import Detail, Logs, NormalCoordinates
-from manifold_core.land.importance import Draws, Proposal
+from manifold_core.land.importance import Draws, Proposal, effective_size
 from manifold_core.land.moments import half_mahalanobis, whiten
 from manifold_core.land.precision import fit_precision
 from manifold_core.land.quadrature import Quadrature, grid_quadrature, sampled_quadrature
@@ -102,6 +102,17 @@ class Component:
             return -float(np.log(shares @ self.site.squared_distances + 1e-300))
         return float(shares @ self.log_density)
 
+    def improves_on(self, other: "Component", shares: Floats) -> bool:
+        """Whether this is better, and not just by having slipped between the importance samples."""
+        if self.merit(shares) <= other.merit(shares):
+            return False
+        enough = 2 * self.whitener.size
+        return self.site.draws is None or self._coverage >= min(enough, other._coverage)
+
+    @lazy
+    def _coverage(self) -> float:
+        return effective_size(self.mass()[1])
+
     def mass(self) -> tuple[Quadrature, Floats]:
         """The quadrature rule, and exp(−½ uᵀΣ⁻¹u) dx at each of its nodes."""
         rule = self.site.quadrature(self.whitener)
@@ -112,8 +123,10 @@ class Component:
         at its points, in case its own samples missed some."""
         rule, mass = self.mass()
         mass = np.minimum(mass, mass.sum() / np.sqrt(len(mass))) + 1e-300
-        points = np.r_[rule.positions, self.site.problem.points]
-        return Proposal(points, np.r_[4 * mass / mass.sum(), shares], rng)
+        data = self.site.problem.points
+        return Proposal(
+            np.r_[rule.positions, data], np.r_[4 * mass / mass.sum(), shares], data, rng
+        )
 
 
 def fit_component(site: Site, shares: Floats, previous: Component | None = None) -> Component:
@@ -129,7 +142,10 @@ def fit_component(site: Site, shares: Floats, previous: Component | None = None)
         rule.weights * rule.volumes if site.problem.estimator == "riemannian" else rule.weights
     )
     guess = identity if previous is None else previous.white_precision
-    # The fewer draws there are for each entry of Σ, the more it would follow their noise.
-    caution = _CAUTION + (0 if site.draws is None else 5 * whitener.size / len(weights))
+    caution = _CAUTION
+    if site.draws is not None:
+        # The fewer draws count for each entry of Σ, the more it would follow their noise.
+        heights = np.exp(-half_mahalanobis(rule.coordinates, whitener @ guess @ whitener))
+        caution += 1.5 * whitener.size / effective_size(weights * heights)
     fit = fit_precision(rule.coordinates, weights, whitener, guess, caution)
     return Component(site, whitener, *fit)

@@ -87,7 +87,7 @@ class Mixture:
         if len(self.components) == 1:
             return component
         refitted = fit_component(component.site, share, component)
-        return refitted if refitted.merit(share) >= component.merit(share) else component
+        return refitted if refitted.improves_on(component, share) else component
 
     def _shares(self) -> tuple[Floats, Floats]:
         """The mixture's weights, and each component's points with weights that sum to 1."""

@@ -196,7 +196,9 @@ class Fitter:
         if proposal is None:
             # A LAND's mass reaches about σ past its points.
             shares = problem.shares(responsibilities)
-            proposal = Proposal(problem.points, shares, rng, blur=problem.metric.sigma)
+            proposal = Proposal(
+                problem.points, shares, problem.points, rng, blur=problem.metric.sigma
+            )
         return Site(problem, mean, proposal.draw_evenly(problem.n_draws, rng))
 
     def _fresh_starts(self, problem: Problem, alone: bool) -> list[Mixture]:

@@ -10,7 +10,7 @@ from scipy.stats import multivariate_t, qmc
 
 from manifold_core.arrays import Floats
 
-_KERNELS = 300
+_KERNELS, _GUARDS = 300, 120
 _BATCH = 2000
 _DEGREES_OF_FREEDOM = 4
 _WIDE = 2.5
@@ -33,9 +33,18 @@ class Proposal:
     """
 
     def __init__(
-        self, points: Floats, shares: Floats, rng: np.random.Generator, blur: float = 0.0
+        self,
+        points: Floats,
+        shares: Floats,
+        data: Floats,
+        rng: np.random.Generator,
+        blur: float = 0.0,
     ) -> None:
-        """Follow `points` weighted by `shares`, widened by `blur` to at most 4 times the volume."""
+        """Follow `points` weighted by `shares`, widened by `blur` to at most 4 times the volume.
+
+        Some kernels go on any of the `data`. Otherwise a component could spread over another's
+        points, where it has no draws, and never pay for that mass.
+        """
         shares, dimension = shares / shares.sum(), points.shape[1]
         self._mean = shares @ points
         offsets = points - self._mean
@@ -47,7 +56,8 @@ class Proposal:
         )
         widening = np.minimum(blur**2, (4 ** min(2 / dimension, 1) - 1) * np.diag(covariance))
         self._root = np.linalg.cholesky(covariance + np.diag(widening))
-        self._centres = self._whiten(points[rng.choice(len(points), _KERNELS, p=shares)])
+        own = points[rng.choice(len(points), _KERNELS - _GUARDS, p=shares)]
+        self._centres = self._whiten(np.r_[own, rng.choice(data, _GUARDS)])
         self._bandwidth = _KERNELS ** (-1 / (dimension + 4))
 
     def draw(self, count: int, rng: np.random.Generator) -> Draws:
@@ -85,6 +95,12 @@ class Proposal:
 
     def _whiten(self, points: Floats) -> Floats:
         return np.linalg.solve(self._root, (points - self._mean).T).T
+
+
+def effective_size(terms: Floats) -> float:
+    """How many equally weighted draws these are worth."""
+    relative = (terms + 1e-300) / (terms.max() + 1e-300)
+    return float(relative.sum() ** 2 / (relative @ relative))
 
 
 def running_estimates(terms: Floats) -> pd.DataFrame:

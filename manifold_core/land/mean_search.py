@@ -50,7 +50,7 @@ class MeanSearch:
         if promise > (_WORTHWHILE / 10 if self._planar else _WORTHWHILE):
             reach = 1.0 if self._planar else np.abs(step / self._unit).max() / self._longest
             trial = _moved(component, shares, self._trust * step / max(reach, 1.0))
-            if trial.merit(shares) > component.merit(shares):
+            if trial.improves_on(component, shares):
                 self._longest *= 2
                 return trial
         self._longest = 1.0

@@ -10,6 +10,7 @@ from manifold_core import LAND, LocalMetric
 from manifold_core.geometry.normal import NormalCoordinates
 from manifold_core.land.efforts import effort_for
 from manifold_core.land.fitting import Fitter, Solution
+from manifold_core.land.importance import Proposal
 from tests.geometry import reference
 
 ARC = reference.arc(300, 0)
@@ -64,6 +65,16 @@ def test_a_sampled_normaliser_is_not_flattered_by_the_draws_that_fitted_it():
     (density,) = fitter.finish(LocalMetric(X, 1.0, 1e9), Solution(X.mean(axis=0)[None])).densities
     exact = np.sqrt(np.linalg.det(2 * np.pi * 1e9 * np.linalg.inv(density.precision)))
     assert abs(density.normaliser - exact) < 3 * density.normaliser_error
+
+
+def test_one_clusters_draws_also_find_mass_that_has_spread_to_another():
+    rng = np.random.default_rng(0)
+    own, other = rng.normal(size=(2, 200, 8)) + np.array([0, 40])[:, None, None] * np.eye(8)[0]
+    proposal = Proposal(own, np.ones(len(own)), np.r_[own, other], rng)
+    draws = proposal.draw_evenly(8000, rng)
+    for cluster in (own, other):
+        heights = multivariate_normal(cluster.mean(axis=0)).pdf(draws.points)
+        assert heights @ draws.weights == pytest.approx(1, abs=0.3)
 
 
 @pytest.mark.parametrize(
