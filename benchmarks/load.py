@@ -134,11 +134,11 @@ def run_class(backend: str, n_visitors: int, seconds: float) -> Row:
         home = Path(stack.enter_context(TemporaryDirectory()))
         settings = {"MANIFOLD_EXPLORER_HOME": str(home), "MANIFOLD_EXPLORER_REDIS": ""}
         stack.enter_context(patch.dict(os.environ, settings))
-        helpers, options = [], []
+        helpers, options = [], ["--allow-host", "localhost"]  # which makes it a shared server
         if backend == "celery":
             redis = stack.enter_context(Redis(home))
             helpers = [redis, stack.enter_context(Worker(home / "worker", redis.url))]
-            options = ["--redis", redis.url]
+            options += ["--redis", redis.url]
         server = stack.enter_context(Server(home, *options))
         visitors = [Visitor(server.url, number) for number in range(n_visitors)]
 

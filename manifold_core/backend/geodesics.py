@@ -1,7 +1,7 @@
 """What the Geodesics page draws: curves, and the metric as seen in a plane of the data."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -15,7 +15,8 @@ from manifold_core.threads import lazy
 Place = tuple[float, float]
 
 _SAMPLE = 2000
-_KEPT_METRICS, _METRIC_BYTES = 10, 3_000_000
+MOST_COMPARED = 8
+_KEPT_METRICS, _METRIC_BYTES = 2, 3_000_000
 _PICTURE_NODES = 220
 # Off the plane there is no spline to read, so each node of a picture costs a pass over the data.
 _SLICE_TERMS = 2e7
@@ -51,8 +52,10 @@ class Terrain:
         self.is_flat = X.shape[1] == 2
         self.axes = [0, 1] if self.is_flat else list(axes)
         self.plane = X[:, self.axes]
-        # A drag of the ends reuses one metric, and a drag of σ the metrics that it is compared to.
-        self.metric = lru_cache(maxsize=_KEPT_METRICS)(self._metric)
+        # A drag of the ends reuses one metric, and any drag the metrics that it is compared to.
+        # They are kept apart so that the values which a drag of σ passes do not pile up.
+        self.metric = lru_cache(_KEPT_METRICS)(partial(LocalMetric, X))
+        self._compared_metric = lru_cache(MOST_COMPARED)(partial(LocalMetric, X))
 
     @lazy
     def window(self) -> Floats:
@@ -101,10 +104,10 @@ class Terrain:
         return np.roll(rows, len(rows) // 2)[:count], rows[:count]
 
     def routes(self, sigma: float, rho: float, starts: Floats, ends: Floats) -> Routes:
-        metric = self.metric(sigma, rho)
-        paths = metric.geodesics(starts, ends)
-        straight = metric.straight_length(starts, ends)
-        return Routes(paths.points, paths.length, straight, paths.converged, sigma)
+        return _routes(self.metric(sigma, rho), starts, ends)
+
+    def compared_routes(self, sigma: float, rho: float, starts: Floats, ends: Floats) -> Routes:
+        return _routes(self._compared_metric(sigma, rho), starts, ends)
 
     def log_volume(self, sigma: float, rho: float, through: Floats) -> Picture:
         """log₁₀ √det M, in the plane that passes `through` a point."""
@@ -142,9 +145,6 @@ class Terrain:
     def _tree(self) -> KDTree:
         return KDTree(self.X)
 
-    def _metric(self, sigma: float, rho: float) -> LocalMetric:
-        return LocalMetric(self.X, sigma, rho)
-
     def _shuffled(self, seed: int) -> Integers:
         count = len(self.X)
         return np.random.default_rng(seed).choice(count, min(count, _SAMPLE), replace=False)
@@ -168,13 +168,19 @@ class Terrain:
         return metric.tensor(self._nodes(xs, ys, through)).reshape(len(ys), len(xs), -1)
 
 
+def _routes(metric: LocalMetric, starts: Floats, ends: Floats) -> Routes:
+    paths = metric.geodesics(starts, ends)
+    straight = metric.straight_length(starts, ends)
+    return Routes(paths.points, paths.length, straight, paths.converged, metric.sigma)
+
+
 def terrain_of(spec: DataSpec, axes: tuple[int, int] = (0, 1)) -> Terrain:
     """The terrain of a data set, kept in memory from one frame to the next."""
     return memory.remember(
         spec.dataset_id,
         ("terrain", spec, axes),
         lambda: Terrain(prepared(spec).points, axes),
-        lambda terrain: _KEPT_METRICS * (2 * terrain.X.nbytes + _METRIC_BYTES),
+        lambda terrain: (_KEPT_METRICS + MOST_COMPARED) * (2 * terrain.X.nbytes + _METRIC_BYTES),
     )
 
 

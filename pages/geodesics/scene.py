@@ -69,7 +69,7 @@ class Scene:
     @lazy
     def compared(self) -> list[Routes]:
         sigmas = self.view[COMPARED] if self.kind == "sigmas" else ()
-        return [self.terrain.routes(sigma, self.rho, *self.ends) for sigma in sigmas]
+        return [self.terrain.compared_routes(sigma, self.rho, *self.ends) for sigma in sigmas]
 
     def figure(self) -> Figure:
         terrain, axes, metric = self.terrain, self.terrain.axes, (self.sigma, self.rho, self.a)

@@ -2,13 +2,12 @@
 
 import re
 
-from manifold_core.backend.geodesics import Place, Terrain, terrain_of
+from manifold_core.backend.geodesics import MOST_COMPARED, Place, Terrain, terrain_of
 from manifold_core.backend.scales import rounded
 
 from ..common.data import data_spec
 from ..common.model import SIGMA, scales, shown_axes
 from ..common.settings import Choice, Entry, Integer, Setting, Switch, View
-from ..figures.geodesics import SWEEP_COLOURS
 
 
 def terrain(view: View) -> Terrain:
@@ -35,8 +34,8 @@ class End(Setting[Place]):
 class Sigmas(Entry[tuple[float, ...]]):
     def parse(self, text: str, view: View) -> tuple[float, ...]:
         words = re.findall(r"[^\s,;]+", text)
-        if not 1 <= len(words) <= len(SWEEP_COLOURS):
-            raise ValueError(f"give from 1 to {len(SWEEP_COLOURS)} numbers")
+        if not 1 <= len(words) <= MOST_COMPARED:
+            raise ValueError(f"give from 1 to {MOST_COMPARED} numbers")
         return tuple(sorted({SIGMA.parse(word, view) for word in words}))
 
     def format(self, value: tuple[float, ...]) -> str:

@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pytest
 
@@ -66,3 +68,12 @@ def test_random_pairs_join_different_rows_and_more_of_them_keeps_the_first(size)
 def test_stops_are_evenly_spaced_along_uneven_nodes():
     corner = np.array([[0, 0], [0.1, 0], [2, 0], [2, 2]])
     np.testing.assert_allclose(even_stops(corner, 5), [[0, 0], [1, 0], [2, 0], [2, 1], [2, 2]])
+
+
+def test_a_drag_of_sigma_leaves_no_metrics_behind():
+    terrain = Terrain(arc())
+    ends = terrain.X[0], terrain.X[1]
+    compared = terrain.compared_routes(0.3, 1e-3, *ends)
+    passed = [weakref.ref(terrain.metric(sigma, 1e-3)) for sigma in np.geomspace(0.05, 1, 20)]
+    assert sum(metric() is not None for metric in passed) <= 2
+    assert compared.length == terrain.routes(0.3, 1e-3, *ends).length

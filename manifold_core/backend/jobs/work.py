@@ -11,7 +11,7 @@ from joblib import cpu_count
 from manifold_core.backend.cache import Call, save
 from manifold_core.backend.progress import Progress, reporting
 from manifold_core.backend.stores import StorageError, storage_errors, store
-from manifold_core.home import number_setting
+from manifold_core.home import is_shared, number_setting
 from manifold_core.threads import serial_libraries
 
 UNEXPECTED = "Something went wrong in this computation. The server's log has the details."
@@ -61,7 +61,9 @@ def machine_capacity() -> int:
 def yield_to_pages() -> None:
     """Lower this process's priority, so that sliders stay live beside it."""
     if hasattr(os, "nice"):
-        os.nice(5)
+        # A job has several threads, so beside a class's sliders it must yield a lot. On one
+        # person's machine that much would let their other programs starve it.
+        os.nice(15 if is_shared() else 5)
 
 
 def perform(call: Call, send: Callable[[Progress], None]) -> Outcome:
