@@ -9,7 +9,9 @@ from scipy.spatial.distance import cdist
 from manifold_core.arrays import Floats
 from manifold_core.geometry.checks import check_data
 
-_SAMPLE = 600
+_SAMPLE, _FEWEST_TO_SHARPEN = 600, 100
+_SHARES = np.geomspace(1, 0.2, 10)  # of the broad σ
+_CLEAR_LEAD = 0.15  # nats a point
 
 
 @dataclass(frozen=True)
@@ -23,13 +25,37 @@ class Scales:
 
 
 def default_scales(X: ArrayLike) -> Scales:
-    """Choose σ from the data's spread and spacing, and ρ from the local variance at that σ."""
+    """Choose σ from the data's shape, and ρ from the local variance at that σ."""
     data = check_data(X)
+    broad, sample = broad_sigma(data), _distinct_sample(data)
+    is_dense = data.shape[1] == 2 and len(sample) >= _FEWEST_TO_SHARPEN
+    sigma = _sharpened(sample, broad) if is_dense else broad
+    rho, broad_rho = (0.006 * typical_variance(data, each) for each in (sigma, broad))
+    return Scales(sigma, rho, (min(broad / 8, sigma / 3), broad * 16), (rho / 1e3, broad_rho * 1e4))
+
+
+def broad_sigma(data: Floats) -> float:
+    """A σ that shows the outline of any data: from its spread, or from its spacing if sparse."""
     sample = _distinct_sample(data)
     spacing = np.median(np.sort(cdist(sample, sample))[:, min(6, len(sample) - 1)])
-    sigma = float(max(0.2 * spread(sample), 0.8 * spacing))
-    rho = 0.006 * typical_variance(data, sigma)
-    return Scales(sigma, rho, (sigma / 8, sigma * 16), (rho / 1e3, rho * 1e4))
+    return float(max(0.2 * spread(sample), 0.8 * spacing))
+
+
+def _sharpened(sample: Floats, broad: float) -> float:
+    """A narrower σ where `broad` would blur thin parts together, as it does a spiral's arms.
+
+    It is the bandwidth of the kernel estimate that best predicts each point from the others.
+    """
+    squares = cdist(sample, sample, "sqeuclidean") / broad**2
+    np.fill_diagonal(squares, np.inf)
+    # A few stray points would otherwise decide it.
+    squares = squares[np.argsort(squares.min(axis=1))[: len(sample) - len(sample) // 50]]
+    heights = [np.exp(-np.minimum(squares / (2 * share**2), 50)).sum(axis=1) for share in _SHARES]
+    scores = np.log(heights) - 2 * np.log(_SHARES)[:, None]
+    best = scores.mean(axis=1).argmax()
+    lead = scores[best] - scores[0]
+    is_clear = lead.mean() - 2 * lead.std() / np.sqrt(len(lead)) > _CLEAR_LEAD
+    return float(broad * _SHARES[best]) if is_clear else broad
 
 
 def typical_variance(data: Floats, sigma: float) -> float:

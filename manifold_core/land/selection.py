@@ -7,11 +7,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from manifold_core.geometry.scales import default_scales, typical_variance
+from manifold_core.geometry.scales import broad_sigma, typical_variance
 from manifold_core.land.fitting import Progress
 from manifold_core.land.validation import Setting, Validation
 
-# A node (i, j) is σ = default · 2^(i/2) and ρ = (the typical local variance at that σ) · 10^(j/2).
+# A node (i, j) is σ = broad σ · 2^(i/2) and ρ = (the typical local variance at that σ) · 10^(j/2).
 Node = tuple[int, int]
 _SIGMA_STEPS, _RHO_STEPS = range(-6, 11), range(-9, 3)
 _COARSE = list(product((0, -2, 2, 4), (-4, -1)))
@@ -58,11 +58,11 @@ class _Search:
     ) -> None:
         self._validation, self._sigma, self._rho, self._progress = validation, sigma, rho, progress
         self._over_counts, self._expected = over_counts, 60 if over_counts else 20
-        self._default = default_scales(validation.X).sigma
+        self._broad = broad_sigma(validation.X)
         self._typical = cache(lambda sigma: typical_variance(validation.X, sigma))
 
     def setting(self, count: int, node: Node) -> Setting:
-        sigma = self._sigma or self._default * 2 ** (node[0] / 2)
+        sigma = self._sigma or self._broad * 2 ** (node[0] / 2)
         return Setting(count, sigma, self._rho or self._typical(sigma) * 10 ** (node[1] / 2))
 
     def score(self, setting: Setting) -> float:
