@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
+from scipy.special import softmax
 
 from manifold_core.arrays import Floats
 from manifold_core.geometry.checks import check_data
@@ -12,6 +13,7 @@ from manifold_core.geometry.checks import check_data
 _SAMPLE, _FEWEST_TO_SHARPEN = 600, 100
 _SHARES = np.geomspace(1, 0.2, 10)  # of the broad σ
 _CLEAR_LEAD = 0.15  # nats a point
+_THIN = 0.4  # round clusters are above it, and a narrow σ only makes their density ragged
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,8 @@ def default_scales(X: ArrayLike) -> Scales:
     broad, sample = broad_sigma(data), _distinct_sample(data)
     is_dense = data.shape[1] == 2 and len(sample) >= _FEWEST_TO_SHARPEN
     sigma = _sharpened(sample, broad) if is_dense else broad
-    rho, broad_rho = (0.006 * typical_variance(data, each) for each in (sigma, broad))
+    # Thin parts are also long, so a gap must cost more for a path to go round it.
+    rho, broad_rho = (0.006 * s / broad * typical_variance(data, s) for s in (sigma, broad))
     return Scales(sigma, rho, (min(broad / 8, sigma / 3), broad * 16), (rho / 1e3, broad_rho * 1e4))
 
 
@@ -55,7 +58,16 @@ def _sharpened(sample: Floats, broad: float) -> float:
     best = scores.mean(axis=1).argmax()
     lead = scores[best] - scores[0]
     is_clear = lead.mean() - 2 * lead.std() / np.sqrt(len(lead)) > _CLEAR_LEAD
-    return float(broad * _SHARES[best]) if is_clear else broad
+    narrow = float(broad * _SHARES[best])
+    return narrow if is_clear and _roundness(sample, 2.3 * narrow) < _THIN else broad
+
+
+def _roundness(sample: Floats, radius: float) -> float:
+    """A typical neighbourhood's least variance over its greatest: 0 on a line, 1 in a blob."""
+    weights = softmax(-0.5 * cdist(sample, sample, "sqeuclidean") / radius**2, axis=1)
+    offsets = sample - (weights @ sample)[:, None]
+    variances = np.linalg.eigvalsh((offsets.mT * weights[:, None]) @ offsets)
+    return float(np.median(variances[:, 0] / (variances[:, -1] + 1e-12 * radius**2)))
 
 
 def typical_variance(data: Floats, sigma: float) -> float:

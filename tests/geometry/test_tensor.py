@@ -57,14 +57,15 @@ def test_defaults_follow_the_unit_and_ignore_a_far_outlier():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_by_default_a_spirals_arms_stay_apart_and_a_blob_keeps_a_broad_sigma(seed):
+def test_by_default_a_spirals_arms_stay_apart_and_round_clusters_keep_a_broad_sigma(seed):
     random = np.random.default_rng(seed)
     angles = np.pi * np.sqrt(random.uniform(1, 16, 500))
     X = angles[:, None] * np.c_[np.cos(angles), np.sin(angles)] + random.normal(0, 0.2, (500, 2))
     metric, inner = LocalMetric(X), X[angles < 2 * np.pi]
     between = inner * (1 + np.pi / np.linalg.norm(inner, axis=1, keepdims=True))
     assert np.median(metric.tensor(between)) > 30 * np.median(metric.tensor(inner))
-    assert default_scales(random.normal(size=(500, 2))).sigma == pytest.approx(0.2, rel=0.1)
+    blobs = random.normal(size=(500, 2)) + 20 * np.eye(2)[random.integers(2, size=500)]
+    assert default_scales(blobs).sigma == pytest.approx(0.2 * blobs.std(axis=0).mean(), rel=0.01)
 
 
 def test_metric_keeps_its_own_copy_and_pickles():
