@@ -14,6 +14,7 @@ _SAMPLE, _FEWEST_TO_SHARPEN = 600, 100
 _SHARES = np.geomspace(1, 0.2, 10)  # of the broad σ
 _CLEAR_LEAD = 0.15  # nats a point
 _THIN = 0.4  # round clusters are above it, and a narrow σ only makes their density ragged
+_LEVEL = 0.02  # lines along an axis are below it, and curves and slanted lines far above
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,8 @@ def _sharpened(sample: Floats, broad: float) -> float:
     lead = scores[best] - scores[0]
     is_clear = lead.mean() - 2 * lead.std() / np.sqrt(len(lead)) > _CLEAR_LEAD
     narrow = float(broad * _SHARES[best])
-    return narrow if is_clear and _roundness(sample, 2.3 * narrow) < _THIN else broad
+    is_thin = is_clear and _roundness(sample, 2.3 * narrow) < _THIN
+    return narrow if is_thin and not _lies_on_levels(sample, narrow) else broad
 
 
 def _roundness(sample: Floats, radius: float) -> float:
@@ -68,6 +70,16 @@ def _roundness(sample: Floats, radius: float) -> float:
     offsets = sample - (weights @ sample)[:, None]
     variances = np.linalg.eigvalsh((offsets.mT * weights[:, None]) @ offsets)
     return float(np.median(variances[:, 0] / (variances[:, -1] + 1e-12 * radius**2)))
+
+
+def _lies_on_levels(sample: Floats, sigma: float) -> bool:
+    """Whether the points lie on lines along an axis, as a column of ratings or counts puts them.
+
+    Across such a line the local variance drops to ρ in a crease that the solvers cannot resolve.
+    """
+    squares = (sample - sample[:, None]) ** 2
+    variances = np.einsum("pn,pnd->pd", np.exp(-0.5 * squares.sum(axis=2) / sigma**2), squares)
+    return bool(np.mean(variances.min(axis=1) < _LEVEL * variances.max(axis=1)) > 0.5)
 
 
 def typical_variance(data: Floats, sigma: float) -> float:
