@@ -34,7 +34,7 @@
   });
 
   /** Grid lines on the three far walls, with ticks and titles along the outer edges. */
-  function box(live, project) {
+  function box(live, project, titles) {
     const { glplot, dataScale } = live._scene;
     const ranges = dataScale.map((scale, axis) => glplot.bounds.map((end) => end[axis] / scale));
     const centre = ranges.map(([low, high]) => (low + high) / 2);
@@ -95,7 +95,7 @@
       });
       const slope = (-Math.atan(along[1] / along[0]) * 180) / Math.PI;
       const textangle = Math.abs(slope) > 75 ? -90 : slope;
-      const { text } = live[name].title;
+      const text = titles?.[axis] ?? live[name].title.text;
       addLabel(at, text, 2 * reach + 12, text.length > 2 ? { textangle } : {});
     });
     return { lines, labels };
@@ -173,9 +173,13 @@
       return { ...trace, ...placed(points), line: { ...trace.line, width: full.line?.width / 2 } };
     });
 
-    const { lines, labels } = box(live, project);
     const { layout } = figure;
-    const line = { color: live.xaxis.gridcolor, width: 1 };
+    // Names too long for the scene's own axes are in a key, in entries like "x: name".
+    const key = layout.annotations.find((note) => note.name === "axis-key");
+    layout.annotations = layout.annotations.filter((note) => note !== key);
+    const titles = key?.text.split(/<br>|&nbsp; &nbsp;/).map((entry) => entry.replace(/^.: /, ""));
+    const { lines, labels } = box(live, project, titles);
+    const line = { color: layout.template.layout.xaxis.gridcolor, width: 1 };
     const grid = { ...placed(lines), mode: "lines", line, opacity: 0.5, showlegend: false };
     const [x, y] = [`x${number}`, `y${number}`];
     const flat = [grid, ...traces, ...mergeClasses(traces)];

@@ -19,6 +19,7 @@ from tests.exported import assert_script_gives
         ("/geodesics?contours=1&ellipses=1", ["Geodesic", "Volume,log", "√detM"]),
         ("/geodesics?colour=angle", ["angle", "√detM"]),
         ("/?dataset=swiss_roll&dimensions=3", ["x", "y", "z"]),
+        ("/?dataset=mnist_1&dimensions=3", ["PC1", "PC2", "ofvariance"]),
     ],
 )
 def test_a_page_fits_one_column(page, address, labels):
