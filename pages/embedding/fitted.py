@@ -9,7 +9,7 @@ from dash import Output, State, dcc, html, no_update
 from manifold_core.arrays import Floats
 from manifold_core.backend import embedding_shapes as shapes
 from manifold_core.backend.digests import digest
-from manifold_core.backend.embedding import Embedding, held_out_rows, neighbours, place
+from manifold_core.backend.embedding import Embedding, held_out_rows, place
 from manifold_core.lllvm import FitProgress
 
 from ..common.address import link
@@ -24,7 +24,7 @@ from ..figures.points import sample_note
 from ..figures.theme import Figure, message_figure
 from . import edges
 from .account import account
-from .settings import CLICKED, FIT, NEW_ROWS, PART, PICTURE, TANGENTS, UNCERTAINTY, recipe
+from .settings import CLICKED, FIT, NEW_ROWS, PART, PICTURE, TANGENTS, UNCERTAINTY, first_graph
 
 DATA = Plot("embedding-data", "The data and its graph")
 LATENT = Plot("embedding-latent", "Embedding")
@@ -105,8 +105,8 @@ def _numbered(figure: Figure) -> Figure:
 
 
 def _data(view: View, result: Embedding | None) -> tuple[Figure, str]:
-    spec, asked, editing = data_spec(view), recipe(view), view[PART] == "edges"
-    graph = result.neighbours if result else neighbours(spec, asked.n_components, asked.n_neighbors)
+    spec, editing = data_spec(view), view[PART] == "edges"
+    graph = result.neighbours if result else first_graph(view)
     truth = shapes.true_view(spec) if view[PICTURE] == "truth" else None
     picture = truth or shapes.data_view(spec, int(view[PICTURE]))
     planes = result and view[TANGENTS] and not editing

@@ -3,7 +3,7 @@
 import math
 import re
 
-from manifold_core.backend.embedding import Embedding, Pairs, Recipe, fit
+from manifold_core.backend.embedding import Embedding, Neighbours, Pairs, Recipe, fit, neighbours
 
 from ..common.data import DATASET, UploadKey, current_data, data_spec, source_table
 from ..common.jobs import Job
@@ -28,6 +28,9 @@ class _Edges(Entry[Pairs]):
             pairs.add((first - 1, second - 1))
         if len(pairs) > MOST_EDITS:
             raise ValueError(f"give at most {MOST_EDITS} edges")
+        ends = {row for pair in pairs for row in pair}
+        if ends and (absent := ends.difference(first_graph(view).rows.tolist())):
+            raise ValueError(f"point {min(absent) + 1} is not among those drawn in the graph")
         return tuple(sorted(pairs))
 
     def format(self, value: Pairs) -> str:
@@ -160,6 +163,11 @@ def recipe(view: View) -> Recipe:
         view[ADDED],
         view[REMOVED],
     )
+
+
+def first_graph(view: View) -> Neighbours:
+    """The rows that are fitted, and their edges before any is pruned or edited."""
+    return neighbours(data_spec(view), int(view[LATENT]), view[NEIGHBOURS])
 
 
 FIT = Job("embedding", lambda view: fit.call(data_spec(view), recipe(view)), label="Fitting LL-LVM")

@@ -7,7 +7,7 @@ from dash import Input, Output, callback, html
 from manifold_core.backend.embedding_shapes import true_view
 from manifold_core.backend.embedding_studies import Entry, Trial, comparison, finished_part, sweep
 
-from ..common.address import change_settings
+from ..common.address import change_settings, link, notify
 from ..common.data import colour_values, current_data, data_spec
 from ..common.jobs import Job
 from ..common.layout import side_by_side
@@ -16,7 +16,7 @@ from ..common.plot import Plot
 from ..common.settings import View
 from ..figures.embedding_studies import comparison_figure, sweep_figure
 from ..figures.theme import Figure, message_figure
-from .settings import LATENT, NEIGHBOURS, PART, recipe
+from .settings import ADDED, LATENT, NEIGHBOURS, PART, REMOVED, recipe
 
 BY_NEIGHBOURS = Plot("embedding-by-neighbours", "Against k, on unpruned graphs")
 BY_DIMENSION = Plot("embedding-by-dimension", "Against the latent dimension")
@@ -69,8 +69,16 @@ def entries(view: View) -> list[Entry]:
     return COMPARISON.result(view) or finished_part(COMPARISON.partial(view))
 
 
-@LIVE_SWEEP.callback(BY_NEIGHBOURS.figure, BY_DIMENSION.figure, SWEEP.tick)
-def draw_sweeps(view: View, _tick: object) -> list[Figure]:
+def _edits_note(view: View, subject: str) -> list[Any]:
+    """Edits are made in another view, and would otherwise change these results unseen."""
+    if not (view[ADDED] or view[REMOVED]):
+        return []
+    warning = html.Span(f"{subject} uses your edited graph. ", className="warning-text")
+    return [warning, link("Undo the edits.", changes={ADDED: None, REMOVED: None}), " "]
+
+
+@LIVE_SWEEP.callback(BY_NEIGHBOURS.figure, BY_DIMENSION.figure, BY_DIMENSION.caption, SWEEP.tick)
+def draw_sweeps(view: View, _tick: object) -> list[Any]:
     done, asked = trials(view), recipe(view)
 
     def curve(varied: str, title: str) -> Figure:
@@ -78,7 +86,11 @@ def draw_sweeps(view: View, _tick: object) -> list[Figure]:
             return sweep_figure(chosen, title, getattr(asked, varied))
         return message_figure("The curve fills in as each fit ends.")
 
-    return [curve("n_neighbors", "Neighbours k"), curve("n_components", "Latent dimensions")]
+    return [
+        curve("n_neighbors", "Neighbours k"),
+        curve("n_components", "Latent dimensions"),
+        [*_edits_note(view, "This plot"), _ON_DIMENSION],
+    ]
 
 
 @callback(Input(BY_NEIGHBOURS.name, "clickData"), prevent_initial_call=True)
@@ -89,8 +101,13 @@ def choose_neighbours(click: Any) -> None:
 
 @callback(Input(BY_DIMENSION.name, "clickData"), prevent_initial_call=True)
 def choose_dimension(click: Any) -> None:
-    if click and click.get("points"):
-        change_settings({LATENT: click["points"][0]["x"], PART: None})
+    if not (click and click.get("points")):
+        return
+    # The sweep goes one further than can be drawn, so that a peak at three shows as a peak.
+    if (dimension := click["points"][0]["x"]) in (1, 2, 3):
+        change_settings({LATENT: dimension, PART: None})
+    else:
+        notify("An embedding of more than three dimensions cannot be drawn.")
 
 
 @LIVE_GRID.callback(GRID.figure, GRID.caption, Output(SCORES, "children"), COMPARISON.tick)
@@ -105,15 +122,15 @@ def draw_comparison(view: View, _tick: object) -> list[Any]:
         images=data.image_shape is not None,
         revision=f"{spec.content_digest} {recipe(view)}",
     )
-    caption = [
-        f"All embed the {len(done[0].rows):,} rows that LL-LVM fitted, of {len(data.points):,}."
-    ]
+    n_fitted, n_rows = len(done[0].rows), len(data.points)
+    share = f" of the {n_rows:,}" if n_fitted < n_rows else ""
+    caption = [f"All embed the same {n_fitted:,}{share} rows."]
     if data.true_coordinates is not None and data.true_coordinates.shape[1] == int(view[LATENT]):
         caption.append("Each is turned to match the true coordinates.")
     if view[LATENT] == "3":
         caption.append("Two of the three dimensions are drawn; the scores use all.")
     caption.append("LL-LVM picks its graph and start by trustworthiness, which favours it there.")
-    return [figure, " ".join(caption), _score_table(done)]
+    return [figure, [*_edits_note(view, "Only LL-LVM"), " ".join(caption)], _score_table(done)]
 
 
 def _score_table(done: list[Entry]) -> list[Any]:

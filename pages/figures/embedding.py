@@ -31,6 +31,8 @@ from .theme import (
 # Edges by kind, as pairs of rows. The kinds are the keys of `EDGE_STYLES`.
 Edges = Mapping[str, Integers]
 
+# A scene leaves room to turn, so it draws the same outline about this many times smaller.
+_SCENE_ENLARGEMENT = 3
 _FAINT = "rgba(122,133,148,0.45)"
 EDGE_STYLES: dict[str, dict[str, Any]] = {
     "Edges": {"color": _FAINT, "width": 0.7},
@@ -62,7 +64,8 @@ def data_figure(
     for trace in points:
         # The embedding beside this plot has the key to the colours.
         trace["showlegend"] = trace["marker"]["showscale"] = False
-    return _framed([*traces, *points], view.names, revision, drawn)
+    # Kinds of edge differ in width and dash, which a key of one size would not show.
+    return _framed([*traces, *points], view.names, revision, drawn, itemsizing="trace")
 
 
 def embedding_figure(
@@ -86,8 +89,13 @@ def embedding_figure(
         owners, outlines = ellipses
         if len(names) == 1:
             outlines = np.dstack([outlines, points[owners, 1:].repeat(outlines.shape[1], axis=1)])
+        elif len(names) == 3:
+            centres = points[owners, None]
+            outlines = centres + _SCENE_ENLARGEMENT * (outlines - centres)
         traces.append(_lines(outlines, "Relative uncertainty", False, color=GREY, width=0.8))
-    traces += row_traces(points, colour, rows, images)
+    # Points of the usual size would cover their own outlines.
+    marker = {"size": 3} if ellipses is not None else {}
+    traces += row_traces(points, colour, rows, images, **marker)
     drawn = [_shown(points, rows)]
     for (name, marked), symbol in zip((marks or {}).items(), ("x", "diamond"), strict=False):
         drawn.append(spread(_shown(marked, None)))
@@ -99,7 +107,7 @@ def bound_figure(bounds: Floats, before: Floats | None = None) -> Figure:
     """The bound at each iteration; with `before`, beside that of the graph as it was."""
     runs = [("Lower bound", bounds, BLUE)]
     if before is not None:
-        runs = [("Before", before, GREY), ("After the edits", bounds, PURPLE)]
+        runs = [("Before", before, GREY), ("After", bounds, PURPLE)]
     traces = [
         {
             "type": "scatter",
@@ -120,7 +128,8 @@ def bound_figure(bounds: Floats, before: Floats | None = None) -> Figure:
         equal_axes=False,
         xaxis={"dtick": 1 if max(len(trace["y"]) for trace in traces) < 12 else 5},
         yaxis={"showgrid": True, "exponentformat": "none", "separatethousands": True},
-        legend={"x": 1, "xanchor": "right", "y": 0.02},
+        # The plot is too low for a legend above it, and the curves may pass anywhere inside.
+        legend={"orientation": "v", "x": 1.01, "y": 1, "yanchor": "top", "font": {"size": 12}},
         margin={"t": 6, "b": 40},
     )
 
@@ -229,9 +238,11 @@ def _tangent_trace(tangents: Floats) -> Trace:
     }
 
 
-def _framed(traces: list[Trace], names: Sequence[str], revision: str, drawn: Floats) -> Figure:
+def _framed(
+    traces: list[Trace], names: Sequence[str], revision: str, drawn: Floats, **legend: Any
+) -> Figure:
     revision = f"{revision} {names}"
-    legend = {"font": {"size": 12}, "itemwidth": 30, "itemsizing": "trace"}
+    legend |= {"font": {"size": 12}, "itemwidth": 30}
     if len(names) == 1:
         y_axis = {"visible": False, "range": [-3, 3]}
         return figure(

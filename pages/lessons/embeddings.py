@@ -7,7 +7,6 @@ from dash import html
 
 from manifold_core.backend import embedding_shapes as shapes
 from manifold_core.backend.cache import Call
-from manifold_core.backend.embedding import neighbours
 from manifold_core.backend.lessons import EdgeTrial, edge_trials
 from manifold_core.lllvm import FitProgress
 
@@ -18,7 +17,7 @@ from ..common.layout import statistic
 from ..common.plot import Plot
 from ..common.settings import Choice, View
 from ..embedding import fitted, studies
-from ..embedding.settings import ADDED, FIT, NEIGHBOURS, ORIGINAL, PART, recipe
+from ..embedding.settings import ADDED, FIT, NEIGHBOURS, ORIGINAL, PART, first_graph, recipe
 from ..figures.embedding import Edges, bound_figure, data_figure, embedding_figure
 from ..figures.embedding_studies import comparison_figure
 from ..figures.theme import Figure, message_figure
@@ -43,8 +42,7 @@ EDGE = Choice(
 
 
 def _first_edges(view: View) -> Edges:
-    asked = recipe(view)
-    return {"Edges": neighbours(data_spec(view), asked.n_components, asked.n_neighbors).edges}
+    return {"Edges": first_graph(view).edges}
 
 
 def _roll(view: View, edges: Edges, tangents: Any = None) -> Figure:

@@ -7,9 +7,9 @@ from manifold_core.backend.embedding_studies import comparison, sweep
 from manifold_core.data import prepare
 from pages.common.data import current_data, data_spec
 from pages.common.settings import View
-from pages.embedding import exports, fitted
-from pages.embedding.settings import ADDED, recipe
-from pages.figures.embedding import data_figure
+from pages.embedding import exports, fitted, studies
+from pages.embedding.settings import ADDED, first_graph, recipe
+from pages.figures.embedding import data_figure, embedding_figure
 from tests.exported import assert_script_gives
 
 pytestmark = pytest.mark.filterwarnings("ignore::manifold_core.lllvm.EmbeddingWarning")
@@ -88,3 +88,45 @@ def test_a_scene_has_one_scale_on_all_three_axes():
     scene = data_figure(shapes.DataView(points, ("a", "b", "c")))["layout"]["scene"]
     scales = [scene["aspectratio"][axis] for axis in "xyz"] / np.ptp(points, axis=0)
     np.testing.assert_allclose(scales, scales[0])
+
+
+def test_long_names_go_in_a_key_beside_a_scene():
+    names = ("Mean fluorescence (a.u.)", "<b>", "Membrane capacitance")
+    layout = data_figure(shapes.DataView(np.eye(3), names))["layout"]
+    assert [layout["scene"][f"{axis}axis"]["title"]["text"] for axis in "xyz"] == list("xyz")
+    (key,) = layout["annotations"]
+    assert key["text"] == "x: Mean fluorescence (a.u.)<br>y: &lt;b&gt;<br>z: Membrane capacitance"
+
+
+def test_points_shrink_to_show_their_outlines():
+    model = fitted_view()[1].model
+    plain, outlined = (
+        embedding_figure(model.embedding_, ellipses=ellipses)["data"][-1]["marker"]["size"]
+        for ellipses in (None, shapes.ellipses(model))
+    )
+    assert outlined <= plain / 2
+
+
+@pytest.mark.parametrize("edits", [{}, {"add_edges": "1-40"}])
+def test_the_studies_say_when_they_use_an_edited_graph(edits):
+    view, _ = fitted_view(**edits)
+    comparison(data_spec(view), recipe(view))
+    for caption in (studies.draw_sweeps(view, None)[2], studies.draw_comparison(view, None)[1]):
+        assert ("edited graph" in str(caption)) == bool(edits)
+
+
+@pytest.mark.parametrize("dimension", [3, 4])
+def test_a_click_opens_only_a_dimension_that_can_be_drawn(dimension, monkeypatch):
+    changes, notices = [], []
+    monkeypatch.setattr(studies, "change_settings", changes.append)
+    monkeypatch.setattr(studies, "notify", notices.append)
+    studies.choose_dimension({"points": [{"x": dimension}]})
+    assert (len(changes), len(notices)) == (dimension == 3, dimension == 4)
+
+
+def test_an_edge_to_a_point_that_is_no_landmark_is_refused_by_its_number():
+    large = {"dataset": "s_curve", "size": "800"}
+    absent = np.setdiff1d(np.arange(799), first_graph(View(large)).rows)[0] + 1
+    view = View(large | {"add_edges": f"{absent}-800"})
+    assert view[ADDED] == ()
+    assert f"point {absent} is not among" in view.problems["add_edges"]
