@@ -12,7 +12,7 @@ MAX_DIMENSION = 10
 
 def check_data(X: ArrayLike) -> Floats:
     """`X` as a finite (n_samples, n_features) array of a dimension that the metric can take."""
-    data = np.asarray(X, dtype=np.float64)
+    data = _as_floats(X, "X")
     if data.ndim != 2 or data.size == 0:
         raise ValueError(f"X must have the shape (n_samples, n_features); got {data.shape}.")
     if data.shape[1] > MAX_DIMENSION:
@@ -25,7 +25,7 @@ def check_data(X: ArrayLike) -> Floats:
 
 def check_points(points: ArrayLike, dimension: int, name: str) -> Floats:
     """`points` as a finite (n_points, dimension) array; one point may come flat."""
-    array = np.atleast_2d(np.asarray(points, dtype=np.float64))
+    array = np.atleast_2d(_as_floats(points, name))
     if array.ndim != 2 or array.shape[1] != dimension:
         raise ValueError(f"{name} must have the shape (n, {dimension}); got {np.shape(points)}.")
     if not np.isfinite(array).all():
@@ -39,3 +39,15 @@ def check_positive(value: object, name: str) -> float:
     if not (isinstance(value, numbers.Real) and 0 < float(value) < np.inf):
         raise ValueError(f"{name} must be a positive number; got {value!r}.")
     return float(value)
+
+
+def _as_floats(values: ArrayLike, name: str) -> Floats:
+    try:
+        # A plain cast would drop an imaginary part, and use the numbers under a mask.
+        if np.iscomplexobj(values) or np.ma.is_masked(values):
+            raise ValueError("some are complex or masked")
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"{name} must be a dense array of real numbers, with none missing ({error})."
+        ) from error

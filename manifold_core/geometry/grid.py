@@ -40,7 +40,8 @@ def graded_axis(
     lower, upper = np.empty(most), np.empty(most)
     growth = resolution.growth
     while True:
-        near = min(first_cell, cell) / 3
+        # A step below the spacing of floats would never leave the source.
+        near = max(min(first_cell, cell) / 3, 1e-13 * abs(source))
         opening = (near * resolution.first_share, near)
         below = _walk(marks, source, opening, low, cell, growth, lower)
         above = _walk(marks, source, opening, high, cell, growth, upper)
@@ -71,7 +72,9 @@ def _walk(
         over_data = cell + growth * (max(gap - margin, 0.0) + max(gap - _FRINGE, 0.0))
         over_fringe = max(cell, 2.5 * growth) + 2 * growth * max(gap - _FRINGE, 0.0)
         radius = abs(here - source)
-        size = min(over_data, over_fringe, opening[0] + 0.7 * radius, opening[1] + growth * radius)
+        # Every bound must rise with `growth`, or some ends would be out of reach at any growth.
+        near_source = min(opening[0] + max(0.7, growth) * radius, opening[1] + growth * radius)
+        size = min(over_data, over_fringe, near_source)
         nodes[count] = here + direction * size
         # Marching leaves the outermost two nodes alone.
         if count >= 4 and direction * (nodes[count - 2] - end) >= 0:

@@ -1,5 +1,6 @@
 """The locally adaptive metric of Arvanitidis, Hansen and Hauberg, and its geodesics."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,10 @@ from manifold_core.threads import lazy, map_on_cores
 
 _FINENESS = 2.2
 _FEWEST_NODES = 32
+# In σ. Further out, floats cannot resolve the metric about a source, nor a grid span the distance.
+_FARTHEST_SOURCE, _FARTHEST_END = 1e11, 1e40
+_ARRIVED = 0.1  # in σ
+_NARROWEST = 0.02  # in σ: the well that all the data makes must span a few of the finest cells
 _PICTURE = Resolution(cell=0.4, fewest_cells=50.0, most_nodes=360.0, growth=0.15, first_share=1.0)
 
 
@@ -100,10 +105,16 @@ class LocalMetric:
         return self.solve(self.scaled(first), self.scaled(last), nodes=False).length
 
     def distance_field(self, source: ArrayLike, points: ArrayLike) -> Floats:
-        """Distances from one source to very many 2-D points, within about 1%: for pictures."""
+        """Distances from one source to very many 2-D points, for pictures.
+
+        They are within about 1%, out to eight times the data's diameter.
+        """
         self._require_plane("distance_field")
         assert isinstance(self.router, PlaneRouter)
-        origin = self.scaled(source, "source")[0]
+        origin, *others = self.scaled(source, "source")
+        if others:
+            raise ValueError(f"source must be a single point; got {len(others) + 1}.")
+        _check_distance(origin, _FARTHEST_SOURCE)
         chart = build_chart(self.router, origin, _PICTURE)
         return np.hypot(*read_chart(chart, self.scaled(points) - origin)[0].T)
 
@@ -113,12 +124,26 @@ class LocalMetric:
         return measure_lines(self.field, lines)
 
     def log(self, x: ArrayLike, Y: ArrayLike) -> Floats:
-        """Initial velocities, in data coordinates, of the shortest curves from `x` to `Y`."""
+        """Initial velocities, in data coordinates, of the shortest curves from `x` to `Y`.
+
+        Warns of any that are right only to within an error that `exp` magnifies into a miss.
+        """
         starts, ends = map(self.scaled, self._pairs(x, Y, ("x", "Y")))
         curves = self.solve(starts, ends, 2 * _FINENESS)
         momenta = -curves.gradient * curves.length[:, None]
+        arrivals = ends.copy()
         for n in np.flatnonzero(curves.length > 0):
             momenta[n] = aim(self.field, self._data, curves.points[n], momenta[n])
+            arrivals[n] = shoot(self.field, self._data, starts[n], momenta[n], 1.0)
+        missed = np.flatnonzero(~(np.linalg.norm(arrivals - ends, axis=1) < _ARRIVED))
+        if len(missed):
+            warnings.warn(
+                f"exp will not lead back to {len(missed)} of {len(ends)} points, the first in row "
+                f"{missed[0]}: their geodesics are too sensitive to the initial velocity. "
+                "Use geodesics() for the curves, or a larger sigma.",
+                RuntimeWarning,
+                stacklevel=2,
+            )
         return momenta * variances(self.field, starts) * self.sigma
 
     def exp(self, x: ArrayLike, V: ArrayLike) -> Floats:
@@ -146,12 +171,23 @@ class LocalMetric:
     @lazy
     def router(self) -> PlaneRouter | GraphRouter:
         """The global search that gives each curve its start."""
-        return (PlaneRouter.over if self.n_features == 2 else GraphRouter)(self.field, self._data)
+        _check_distance(self._data, _FARTHEST_SOURCE)
+        if self.n_features != 2:
+            return GraphRouter(self.field, self._data)
+        radius, floor = np.abs(self._data).max(), np.sqrt(self.rho / len(self.X)) / self.sigma
+        if radius > 0 and max(radius, floor) < _NARROWEST:
+            raise ValueError(
+                f"sigma is {1 / radius:.3g} times the data's radius, and geodesics in the plane "
+                f"allow {1 / _NARROWEST:g}. It is in the data's own unit; see default_scales."
+            )
+        return PlaneRouter.over(self.field, self._data)
 
     def solve(
         self, starts: Floats, ends: Floats, fineness: float = _FINENESS, nodes: bool = True
     ) -> Curves:
         """Geodesics between `scaled` points; without `nodes`, only their ends are kept."""
+        _check_distance(starts, _FARTHEST_SOURCE)
+        _check_distance(ends, _FARTHEST_END)
         router, count, dimension = self.router, len(starts), self.n_features
 
         def solve_batch(batch: tuple[Floats, Integers, Integers]) -> Curves:
@@ -208,6 +244,16 @@ class LocalMetric:
             raise ValueError(
                 f"{method} needs 2-D data; this metric has {self.n_features} features."
             )
+
+
+def _check_distance(points: Floats, farthest: float) -> None:
+    """Refuse `scaled` points that lie beyond what the solvers can reach."""
+    distance = max(points.max(initial=0), -points.min(initial=0))
+    if distance > farthest:
+        raise ValueError(
+            f"A point lies {distance:.0e} σ from the middle of the data, and geodesics reach "
+            f"{farthest:.0e} σ. Leave it out if it marks a missing value, or raise σ."
+        )
 
 
 def _groups(starts: Floats) -> list[Integers]:

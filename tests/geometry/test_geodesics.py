@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from manifold_core import LocalMetric
-from manifold_core.geometry.normal import FINE, NormalCoordinates
+from manifold_core.geometry.grid import graded_axis
+from manifold_core.geometry.normal import FINE, ROUGH, NormalCoordinates
 from tests.geometry import reference
 
 ARC = reference.arc(300, 0)
@@ -135,3 +136,35 @@ def test_normal_coordinates_move_with_their_origin_as_the_jacobian_says():
             for side in (1, -1)
         )
         assert_allclose(jacobian[:, :, k], (after - before) / 6e-3, atol=0.02 * abs(jacobian).max())
+
+
+def test_log_warns_of_exactly_the_points_that_exp_misses():
+    X = np.linspace([0, 0], [1, 2], 300)
+    metric, ends = LocalMetric(X, 0.015, 1e-6), X[[10, 299]]
+    with pytest.warns(RuntimeWarning, match="1 of 2 points, the first in row 1"):
+        velocities = metric.log(X[0], ends)
+    misses = np.linalg.norm(metric.exp(X[0], velocities) - ends, axis=1)
+    assert misses[0] < 1e-6
+    assert misses[1] > 1e-3
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: LocalMetric(np.vstack([ARC, [1e20, 0]])).distance(ARC[0], ARC[1]),
+        lambda: LocalMetric(ARC).distance([1e20, 0], ARC[0]),
+        lambda: LocalMetric(ARC).distance(ARC[0], [1e100, 0]),
+        lambda: LocalMetric(ARC).distance_field([1e20, 0], ARC),
+    ],
+)
+def test_a_fill_value_out_of_reach_is_refused(call):
+    with pytest.raises(ValueError, match="marks a missing value"):
+        call()
+
+
+@pytest.mark.parametrize(("source", "end"), [(0.0, 1e30), (1e17, 1e18)])
+def test_a_grid_reaches_any_distance(source, end):
+    nodes, index = graded_axis(np.sort(ARC[:, 0]), source, 0.1, -end, end, ROUGH.resolution)
+    assert nodes[index] == source
+    assert nodes[0] < -end < end < nodes[-1]
+    assert (np.diff(nodes) > 0).all()

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -93,6 +94,11 @@ def test_metric_keeps_its_own_copy_and_pickles():
         (lambda: LocalMetric(np.ones((5, 2))), "All points are identical"),
         (lambda: LocalMetric(np.eye(2)).tensor([1, 2, 3]), r"shape \(n, 2\)"),
         (lambda: LocalMetric(np.eye(2)).distance(np.eye(2), np.ones((3, 2))), "equally many"),
+        (lambda: LocalMetric(np.eye(2), 1e3, 1).distance([0, 0], [1, 1]), "2e.03 times the data"),
+        (lambda: LocalMetric(np.eye(2)).distance_field(np.eye(2), [0, 0]), "single point; got 2"),
+        (lambda: LocalMetric(np.eye(2) * 1j), "X must be a dense array of real numbers"),
+        (lambda: LocalMetric(np.ma.masked_equal(np.eye(2), 1)), "complex or masked"),
+        (lambda: LocalMetric([[0, 1], [pd.NA, 2]]), "with none missing"),
         (lambda: LocalMetric(np.eye(3)).tensor_grid([0], [0]), "needs 2-D data"),
     ],
 )
