@@ -35,7 +35,7 @@ def split(X: Floats, folds: Folds) -> list[tuple[Integers, Integers]]:
                 f"got {folds}."
             )
         pairs = GroupKFold(folds, shuffle=True, random_state=0).split(X, groups=groups)
-    elif hasattr(folds, "split"):
+    elif hasattr(folds, "split") and not isinstance(folds, str):
         pairs = folds.split(X)
     else:
         raise ValueError(f"folds must be a count or a scikit-learn splitter; got {folds!r}.")

@@ -99,3 +99,8 @@ def test_the_training_rule_picks_the_peak_of_the_training_curve():
     model = LAND(rho=1e-3, criterion="train", folds=2).fit(ARC[:80])
     curve = sigma_curve(ARC[:80], rho=1e-3, folds=2)
     assert model.sigma_ == curve["sigma"][curve["train"].argmax()]
+
+
+def test_text_is_not_taken_for_a_splitter():
+    with pytest.raises(ValueError, match="a count or a scikit-learn splitter; got '5'"):
+        sigma_curve(np.random.default_rng(0).normal(size=(30, 2)), folds="5")
