@@ -90,7 +90,8 @@ class LLLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     embedding_covariances_ : ndarray of shape (n_samples, n_components, n_components)
         About the centroid. They are too narrow, so use them only to compare points.
     fitted_rows_ : ndarray of shape (n_fitted,)
-        The rows in the graph: the distinct ones, or the landmarks. The bound is about these.
+        The rows in the graph: the distinct ones but for far outliers, or the landmarks. The bound
+        is about these.
     graph_ : sparse array of shape (n_fitted, n_fitted)
     local_maps_ : ndarray of shape (n_fitted, n_features, n_components)
     local_map_covariances_ : ndarray of shape (n_fitted, n_components, n_components)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import cdist, pdist, squareform
 
 from manifold_core.arrays import Booleans, Floats, Integers
 from manifold_core.lllvm import pruning
@@ -19,6 +19,8 @@ MOST_WHOLE_ROWS, LANDMARKS = 700, 500
 MOST_UNKNOWNS = 6000
 # The shares of the edges, most suspicious first, that a fit tries to do without.
 _TRIMS = (0.025, 0.05, 0.12)
+# In multiples of the distance from the middle that holds nine rows in ten.
+_FAR = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +139,14 @@ def lay_out(
     random: np.random.RandomState,
 ) -> Layout:
     """Choose the rows and build their graph, or take the user's `adjacency` over all the rows."""
-    rows = np.setdiff1d(distinct_rows(data), hold_out)
+    rows = np.setdiff1d(distinct_rows(data), _checked_rows(hold_out, len(data)))
+    warnings = []
+    if adjacency is None and len(far := _far_rows(data, rows)):
+        rows = np.setdiff1d(rows, far)
+        warnings.append(
+            f"Far outliers were placed but not fitted, as they would swamp the rest: {len(far):,} "
+            f"of {len(data):,} rows. Where they lie in the embedding means little."
+        )
     if len(rows) < n_components + 2:
         raise ValueError(
             f"{n_components} latent dimensions need at least {n_components + 2} distinct rows, "
@@ -165,7 +174,6 @@ def lay_out(
     unit = float(np.abs(points).max())
     points /= unit
 
-    warnings = []
     links = np.empty((0, 2), dtype=np.int64)
     if adjacency is not None:
         graph = Graph.from_adjacency(adjacency, n)
@@ -200,6 +208,24 @@ def lay_out(
         uses_landmarks,
         tuple(warnings),
     )
+
+
+def _checked_rows(hold_out: ArrayLike, count: int) -> Integers:
+    rows = np.ravel(hold_out)
+    if rows.dtype == bool or not np.isin(rows, np.arange(count)).all():
+        raise ValueError(f"hold_out must list row numbers from 0 to {count - 1}.")
+    return rows
+
+
+def _far_rows(data: Floats, rows: Integers) -> Integers:
+    """The few of `rows` whose edges would set the noise level alone. More are a group or a tail."""
+    if len(rows) < 20:
+        return rows[:0]
+    middle = np.median(data[rows[:: 1 + len(rows) // 500]], axis=0, keepdims=True)
+    # The largest difference in any column takes no squares, which could overflow.
+    distances = cdist(data, middle, "chebyshev")[rows, 0]
+    far = rows[distances > _FAR * np.quantile(distances, 0.9, method="lower")]
+    return far if len(far) <= max(3, len(rows) // 100) else rows[:0]
 
 
 def _check_connected(graph: Graph, subject: str) -> None:

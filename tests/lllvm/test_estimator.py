@@ -185,3 +185,19 @@ def test_distortion_is_scikit_learns_trustworthiness():
 def test_clustered_files_keep_their_neighbourhoods(shared, name):
     data = prepare(read_table(shared / "data" / "uploads" / name)).all_columns
     assert trustworthiness(data, LLLVM().fit_transform(data), n_neighbors=10) > 0.94
+
+
+@pytest.mark.parametrize("n_landmarks", ["auto", 60])
+def test_a_far_outlier_is_placed_but_does_not_swamp_the_fit(n_landmarks):
+    data, truth = half_pipe()
+    with pytest.warns(EmbeddingWarning, match="Far outliers .* 1 of 91 rows"):
+        model = LLLVM(n_neighbors=7, n_landmarks=n_landmarks).fit(np.vstack([data, [1e6, 0, 0]]))
+    assert 90 not in model.fitted_rows_
+    assert np.isfinite(model.embedding_).all()
+    assert r_squared(model.embedding_[:90], truth) > 0.98
+
+
+@pytest.mark.parametrize("rows", [[90], [-1], [1.5], np.arange(90) < 10])
+def test_held_out_rows_must_be_row_numbers(rows):
+    with pytest.raises(ValueError, match="hold_out must list row numbers from 0 to 89"):
+        LLLVM().fit(half_pipe()[0], hold_out=rows)
