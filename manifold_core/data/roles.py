@@ -1,7 +1,8 @@
 """Guesses which columns are coordinates, and which are ids, classes or dates.
 
-Only a column of whole numbers is ever in doubt. Its name decides where it can; otherwise its values
-do, and such a guess is withdrawn if it would leave fewer than two coordinates.
+Only a column of whole numbers, or a mostly empty one, is ever in doubt. Its name decides where it
+can; otherwise its values do, and such a guess is withdrawn if it would leave fewer than two
+coordinates.
 """
 
 import re
@@ -55,6 +56,11 @@ def guess_columns(frame: pd.DataFrame, known: Mapping[str, Column]) -> tuple[Col
     doubts.sort(key=lambda column: column.role != "id")
     lacking = max(0, 2 - (len(numeric) - len(doubts)))
     roles.update({column.name: column for column in doubts[lacking:]})
+    # A few figures typed beside a table would otherwise cost it most of its rows.
+    chosen = [column for column in numeric if column.name not in roles]
+    sparse = [column.name for column in chosen if np.isnan(column.cells).mean() > 0.5]
+    if len(chosen) - len(sparse) >= 2:
+        roles.update({name: Column(name, "other", "mostly empty") for name in sparse})
     return tuple(roles.get(name) or Column(name, "feature") for name in frame.columns)
 
 
@@ -169,9 +175,12 @@ def _roles_by_values(numeric: list[_Numbers]) -> list[Column]:
     whole = [column for column in numeric if column.is_whole]
     # In a table of pixels, counts or ratings, whole numbers are the measurements.
     of_counts = len(whole) >= 3 and len(whole) > 0.7 * len(numeric)
+    names = {column.name for column in numeric}
+    # Beside its partners, "y" is not a class, nor "X" the row names that R has read back.
+    axes = next((set(each) for each in ("xyz", "XYZ") if names.issuperset(each)), set())
     found = []
     for column in whole:
-        if _COUNT_WORDS & set(column.words) and column.words != ["n"]:
+        if column.name in axes or (_COUNT_WORDS & set(column.words) and column.words != ["n"]):
             continue
         is_first, is_last = column is numeric[0], column is numeric[-1]
         if reason := _why_an_id(column, is_first and not of_counts):
@@ -207,7 +216,12 @@ def _why_an_id(column: _Numbers, leads_fractions: bool) -> str | None:
     lowest, highest = column.range
     if highest - lowest == count - 1 and (count >= 10 or (np.diff(column.cells) == 1).all()):
         return "counts the rows"
-    if leads_fractions and count >= 10 and not column.is_named and lowest >= 0:
+    if (
+        leads_fractions
+        and count >= 10
+        and (column.name == "X" or not column.is_named)
+        and lowest >= 0
+    ):
         rising = (np.diff(column.values) > 0).all()
         # Measurements this closely packed would have repeated by chance.
         if rising or count**2 > 10 * (highest - lowest):

@@ -57,3 +57,23 @@ def test_an_unnamed_class_is_found_first_or_last(load):
     data, target = load(return_X_y=True)
     for values in [np.c_[data, target], np.c_[target, data], data]:
         np.testing.assert_array_equal(read_table(saved(np.save, values)).features, data)
+
+
+@pytest.mark.parametrize("names", ["xyz", "XYZ"])
+def test_heights_on_a_lattice_keep_all_three_axes(names):
+    values = np.c_[np.indices((12, 10)).reshape(2, -1).T, SCORES["PC1"]]
+    table = read_text(pd.DataFrame(values, columns=list(names)).to_csv(index=False))
+    np.testing.assert_array_equal(table.features, values)
+
+
+def test_row_names_that_r_has_read_back_are_an_id_after_filtering_too():
+    frame = SCORES.assign(X=3 * np.arange(ROWS) + 1)[["X", "PC1", "PC2"]]
+    assert list(read_text(frame.to_csv()).features) == ["PC1", "PC2"]
+
+
+def test_a_mostly_empty_column_costs_no_rows_unless_it_is_needed():
+    frame = SCORES.assign(mean=SCORES.mean().reset_index(drop=True))
+    table = read_text(frame.to_csv(index=False))
+    np.testing.assert_array_equal(table.features, SCORES)
+    assert "Not a coordinate: “mean” (mostly empty)." in table.notes
+    assert read_text(frame[["PC1", "mean"]].to_csv(index=False)).features.shape == (2, 2)

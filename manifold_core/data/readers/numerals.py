@@ -17,10 +17,11 @@ MARK_NAMES = {".": "point", ",": "comma"}
 _MISSING = pa.array(
     [
         *["", "na", "n/a", "n.a.", "nan", "-nan", "<na>", "null", "none", "nil", "missing"],
-        *["nd", "n.d.", "?", ".", "..", "...", "-", "--", "---", "*", "\\n", "#num!", "#n/a"],
-        *["#nv", "#div/0!", "#value!", "#ref!", "#name?", "#null!", "#wert!", "#zahl!"],
+        *["nd", "n.d.", "?", ".", "..", "...", "-", "--", "---", "*", "\\n", "<missing>"],
     ]
 )
+# A spreadsheet's errors, in any language, and Stata's and SAS's lettered marks.
+_MISSING_CODE = r"^(#[\pL¡¿/]+0?[!?]|#n[/.]?[adv]|err:\d{3}|\.[a-z_])$"
 USUAL_MISSING = ["", "NA", "N/A", "?", ".", "#N/A", "NULL", "null", "None"]
 _PLAIN = r"^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 _CODE = r"^(0\d+|\d{16,})$"
@@ -112,7 +113,7 @@ def _parse_freely(cells: pa.Array, decimal: str) -> Parsed:
     for sign, pattern, replacement in _RESPELLINGS:
         if pc.any(pc.match_substring_regex(cells, sign)).as_py():
             cells = pc.replace_substring_regex(cells, pattern, replacement)
-    missing = pc.is_in(cells, _MISSING)
+    missing = pc.or_(pc.is_in(cells, _MISSING), pc.match_substring_regex(cells, _MISSING_CODE))
 
     mark = f"[{OTHER_MARK[decimal]} '’]"
     grouped = pc.match_substring_regex(

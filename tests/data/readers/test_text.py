@@ -114,6 +114,13 @@ def test_a_missing_value_drops_its_row_with_a_note(mark):
     assert "Left out 1 of 41 rows for a missing value in “a”: data row 1." in table.notes
 
 
+@pytest.mark.parametrize(
+    "mark", ["#ERROR!", "#SPILL!", "#¡VALOR!", "#NOM?", "#N/A", "#NV", "#N/D", "Err:502", ".a"]
+)
+def test_any_spreadsheet_error_or_lettered_mark_is_a_missing_value(mark):
+    np.testing.assert_array_equal(read_text(f"{CSV}1,{mark},2\n{BODY}").features[40:], POINTS)
+
+
 def test_the_cell_that_stops_a_column_being_numeric_is_named():
     table = read_text("Title\n\na,b,c\nabout 3,1,2\n" + BODY)
     assert list(table.features) == ["b", "c"]
