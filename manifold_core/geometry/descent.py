@@ -35,10 +35,13 @@ def descend(sweep: Sweep, ends: Floats) -> tuple[Floats, Integers, Integers]:
     trail = np.empty((8 * (len(sweep.xs) + len(sweep.ys)), 2))
     nodes, filled = np.empty((64 * len(ends) + len(trail), 2)), 0
     sizes, owners, count = np.empty(2 * len(ends), np.int64), np.empty(2 * len(ends), np.int64), 0
+    source_i, source_j = divmod(sweep.order[0], len(sweep.ys))
     for n in range(len(ends)):
         i, j = cell_of(sweep.xs, ends[n, 0]), cell_of(sweep.ys, ends[n, 1])
+        # So near the source the flow is too coarse to follow, and would give a hairpin.
+        is_near = -2 <= i - source_i < 2 and -2 <= j - source_j < 2
         one, other, agreement = 0, 0, _SAME_ARRIVAL
-        for a in range(4):
+        for a in range(0 if is_near else 4):
             for b in range(a):
                 u, v = sweep.flow[i + a // 2, j + a % 2], sweep.flow[i + b // 2, j + b % 2]
                 norms = np.sqrt((u[0] ** 2 + u[1] ** 2) * (v[0] ** 2 + v[1] ** 2))
@@ -49,7 +52,8 @@ def descend(sweep: Sweep, ends: Floats) -> tuple[Floats, Integers, Integers]:
             if one != other:
                 corner = other if branch else one
                 x, y = sweep.xs[i + corner // 2], sweep.ys[j + corner % 2]
-            size = _follow(sweep, x, y, trail)
+            size = 2 if is_near else _follow(sweep, x, y, trail)
+            trail[size - 1, 0] = trail[size - 1, 1] = 0.0
             trail[0, 0], trail[0, 1] = ends[n, 0], ends[n, 1]
             if filled + size > len(nodes):
                 nodes = np.concatenate((nodes, np.empty_like(nodes)))
@@ -63,7 +67,7 @@ def descend(sweep: Sweep, ends: Floats) -> tuple[Floats, Integers, Integers]:
 
 @kernel
 def _follow(sweep: Sweep, x: float, y: float, trail: Floats) -> int:
-    """Fill `trail` from (x, y) to the source, a cell a step, and return how many nodes it has."""
+    """Fill `trail` from (x, y), a cell a step; return its size, with room for the source."""
     xs, ys, flow, distance = sweep.xs, sweep.ys, sweep.flow, sweep.distance
     i, j = cell_of(xs, x), cell_of(ys, y)
     lowest, lowest_i, lowest_j, stalled = np.inf, i, j, 0
@@ -101,5 +105,4 @@ def _follow(sweep: Sweep, x: float, y: float, trail: Floats) -> int:
             j -= 1
         while j < len(ys) - 4 and y > ys[j + 1]:
             j += 1
-    trail[size, 0] = trail[size, 1] = 0.0
     return size + 1

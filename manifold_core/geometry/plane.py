@@ -11,7 +11,8 @@ from manifold_core.geometry.field import Field, variance_grid, variances
 from manifold_core.geometry.grid import Resolution, graded_axis
 from manifold_core.geometry.marching import Sweep, march
 
-ROUTING = Resolution(cell=0.4, fewest_cells=24.0, most_nodes=420.0, growth=0.25, first_share=1.0)
+_ROUTING = Resolution(cell=0.4, fewest_cells=24.0, most_nodes=600.0, growth=0.25, first_share=1.0)
+_FINEST_CELL = 0.2
 _MOST_MARKS = 512
 
 
@@ -22,18 +23,25 @@ class PlaneRouter(NamedTuple):
     marks: Floats  # (2, n): a sample of the data's coordinates, sorted on each axis
     low: Floats
     high: Floats
+    routing: Resolution
 
     @classmethod
     def over(cls, field: Field, points: Floats) -> Self:
         """The router for the field of `points`, which is (2, n_samples)."""
-        marks = np.ascontiguousarray(np.sort(points[:, :: 1 + points.shape[1] // _MOST_MARKS]))
-        return cls(field, marks, points.min(axis=1), points.max(axis=1))
+        sample = points[:, :: 1 + points.shape[1] // _MOST_MARKS]
+        # Where thin data runs along an axis, the metric has a crease about this many σ wide, with
+        # a route on either side. A grid that does not resolve it takes the longer one too often.
+        logarithms = np.log(variances(field, np.ascontiguousarray(sample.T)))
+        widths = np.sort(np.exp(-np.abs(logarithms[:, 0] - logarithms[:, 1]) / 2))
+        cell = min(max(widths[len(widths) // 10] / 1.5, _FINEST_CELL), _ROUTING.cell)
+        marks, routing = np.ascontiguousarray(np.sort(sample)), _ROUTING._replace(cell=float(cell))
+        return cls(field, marks, points.min(axis=1), points.max(axis=1), routing)
 
     def routes(self, start: Floats, ends: Floats) -> tuple[Floats, Integers, Integers]:
         """Polylines from `start` to `ends`, in the form that `shorten` takes."""
         offsets = ends - start
         nodes, sizes, owners = descend(
-            sweep_plane(self, start.copy(), ROUTING, offsets)[0], offsets
+            sweep_plane(self, start.copy(), self.routing, offsets)[0], offsets
         )
         nodes += start
         return nodes, sizes, owners

@@ -42,6 +42,24 @@ def test_paths_are_as_short_as_the_yardstick(shared, name, sigma):
     assert paths.converged.all()
 
 
+@pytest.mark.parametrize("sigma", [0.05, 0.4])
+def test_an_end_very_near_the_start_is_reached_in_a_straight_line(sigma):
+    rng = np.random.default_rng(0)
+    ends = ARC[0] + sigma * 10 ** rng.uniform(-5, -1.3, (200, 1)) * rng.normal(size=(200, 2))
+    paths = LocalMetric(ARC, sigma, 1e-3).geodesics(ARC[0], ends)
+    middles = reference.tensor(ARC, (ARC[0] + ends) / 2, sigma, 1e-3)
+    assert_allclose(paths.length, np.sqrt((middles * (ends - ARC[0]) ** 2).sum(axis=1)), rtol=5e-3)
+    assert paths.converged.all()
+
+
+@pytest.mark.parametrize("sigma", [0.05, 0.1])
+def test_both_directions_take_the_same_side_of_a_noise_free_circle(sigma):
+    angles = np.random.default_rng(0).uniform(0, 2 * np.pi, 400)
+    X = np.column_stack([np.cos(angles), np.sin(angles)])
+    metric = LocalMetric(X, sigma, 1e-3)
+    assert_allclose(metric.distance(X[:60], X[-60:]), metric.distance(X[-60:], X[:60]), rtol=5e-3)
+
+
 @pytest.mark.parametrize("dimension", [2, 3, 5])
 def test_length_and_initial_velocity_match_a_general_optimiser(dimension):
     X = bent_sheet(80, dimension)
