@@ -1,7 +1,7 @@
 """What the Likelihood and Density pages share: the model in the address, and words about it."""
 
 from collections.abc import Mapping
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -77,7 +77,7 @@ COMPONENT = Choice(
     default="1",
     options=lambda view: {str(number): str(number) for number in range(1, view[K] + 1)},
     follows=("data", "k"),
-    help="Numbered as the means are in the plot.",
+    help="The mean at which a slice or tangent space is taken.",
 )
 
 
@@ -134,6 +134,12 @@ def margin(lead: float) -> str:
 
 def signed(value: float, digits: int = 2) -> str:
     return f"{value:,.{digits}f}".replace("-", "−")
+
+
+def with_sampling_error(estimate: Mapping[Any, float] | pd.Series) -> str:
+    """A sampled `normaliser` and its `standard_error`, with no exponent below a million."""
+    value, error = f"{estimate['normaliser']:.4g}", f"{estimate['standard_error']:.2g}"
+    return f"{float(value):g} ± {float(error):g}"
 
 
 def with_error(score: pd.Series) -> str:

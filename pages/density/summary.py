@@ -9,7 +9,7 @@ from dash import html
 from manifold_core.backend.density import Details
 
 from ..common.address import link
-from ..common.fitting import folds_note, signed, with_error
+from ..common.fitting import folds_note, signed, with_error, with_sampling_error
 from ..common.model import K
 from ..figures.likelihood import REFERENCES
 from .scene import N_UNLIKELY, Scene
@@ -73,7 +73,7 @@ def _components(details: Details) -> list[Any]:
     for number, part in enumerate(details.components.to_dict("records"), 1):
         row = [number, f"{part['weight']:.0%}", f"{part['normaliser']:.4g}"]
         if is_sampled:
-            row[-1] = f"{part['normaliser']:.3g} ± {part['standard_error']:.1g}"
+            row[-1] = with_sampling_error(part)
             row.append(f"{part['effective_sample_size']:,.0f}")
         rows.append(row)
     header = ["No.", "Weight", "Normaliser", *(["ESS"] if is_sampled else [])]
@@ -92,4 +92,5 @@ def _least_likely(scene: Scene, details: Details) -> list[Any]:
         columns["Label"] = labels.iloc[values.index].astype(str).fillna("")
     columns["Log density"] = values.map(lambda v: signed(v) if v > -1e5 else f"−{-v:.2g}")
     rows = list(zip(*columns.values(), strict=True))
-    return [html.H2("Least likely points"), _table(list(columns), rows)]
+    table = html.Div(_table(list(columns), rows), className="least-likely")
+    return [html.H2("Least likely points"), table]

@@ -31,6 +31,7 @@ from ..common.fitting import (
     plane_revision,
     verdict,
     with_error,
+    with_sampling_error,
 )
 from ..common.jobs import Job
 from ..common.layout import statistic
@@ -197,7 +198,7 @@ def check_view(view: View) -> tuple[Figure, list[Any]]:
     name = "Grid" if check.is_from_grid else "The fit's own draws"
     last = check.estimates.iloc[-1]
     numbers = [
-        statistic("Sampled", f"{last['normaliser']:.4g} ± {last['standard_error']:.2g}"),
+        statistic("Sampled", with_sampling_error(last)),
         statistic(name, f"{check.normaliser:.4g}"),
     ]
     note = (

@@ -14,7 +14,7 @@ from manifold_core.backend.models import Chosen
 from manifold_core.baselines import density as baselines
 from manifold_core.land import sigma_curve
 from pages.common.choosing import within_limits
-from pages.common.fitting import MEANS, current_model, settings_of, verdict
+from pages.common.fitting import MEANS, current_model, settings_of, verdict, with_sampling_error
 from pages.common.settings import View
 from pages.density import exports as density
 from pages.density.scene import Scene
@@ -181,3 +181,11 @@ def test_a_model_that_clearly_loses_comes_with_a_next_step(k, same_k, by_bic, ad
     with Dash().server.test_request_context():
         text = str(summary(Scene(View({"k": k}), study)))
     assert [words for words in ("Try K = 2", "flatter metric") if words in text] == advice
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "text"),
+    [(5571.2, 204.0, "5571 ± 200"), (0.78968, 0.00493, "0.7897 ± 0.0049")],
+)
+def test_a_sampled_normaliser_is_written_without_an_exponent(value, error, text):
+    assert with_sampling_error({"normaliser": value, "standard_error": error}) == text
