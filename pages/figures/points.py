@@ -1,5 +1,6 @@
 """The data as a scatter, coloured by any column."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -63,7 +64,7 @@ def point_traces(
 
     if colour is None:
         return [trace(rows, "Data", "", color=GREY if spatial else INK, opacity=0.55)]
-    values, title = colour.iloc[rows], _label(colour.name or "")
+    values, title = colour.iloc[rows], _title(colour.name or "")
     if _is_quantity(values):
         numbers = values.to_numpy(dtype=float, na_value=np.nan)
         style = {"color": typed(numbers), "colorbar": {"title": {"text": title}}}
@@ -111,3 +112,9 @@ def _is_quantity(values: pd.Series) -> bool:
 def _label(value: object) -> str:
     text = str(value)
     return plain(text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "…")
+
+
+def _title(name: object) -> str:
+    """A column's name ends in its unit, so it takes a second line before any of it is cut."""
+    lines = textwrap.wrap(str(name), LONGEST_LABEL, max_lines=2, placeholder="…")
+    return "<br>".join(map(plain, lines))

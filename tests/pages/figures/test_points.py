@@ -63,3 +63,10 @@ def test_the_lowest_colour_of_a_quantity_is_not_lost_on_a_dark_page():
     [trace] = point_traces(POINTS, pd.Series(POINTS[:, 0], name="x"))
     _, lowest = go.Scatter(trace).marker.colorscale[0]
     assert ImageColor.getcolor(lowest, "L") > 2 * ImageColor.getcolor(INK, "L")
+
+
+def test_a_long_column_name_keeps_its_unit_on_the_colour_bar():
+    colour = pd.Series([0.5, 1.5], name="Mean fluorescence intensity (<i>)")
+    (trace,) = point_traces(np.eye(2), colour)
+    title = trace["marker"]["colorbar"]["title"]["text"]
+    assert title == "Mean fluorescence intensity<br>(&lt;i&gt;)"
