@@ -1,6 +1,7 @@
 """The geodesic equation: Exp by integrating it, and Log by aiming that same integrator."""
 
 import numpy as np
+from scipy.linalg import null_space
 
 from manifold_core.arrays import Floats
 from manifold_core.compiled import kernel
@@ -8,6 +9,7 @@ from manifold_core.geometry.field import Field, evaluate, variances
 
 _STRIDE = 0.15  # of a step, in σ or in log S
 _MOST_STEPS = 20_000
+_FASTER = 1e-4
 
 
 @kernel
@@ -112,8 +114,15 @@ def _hit(
         allowed, best = miss, momentum if miss < 0.01 * scale else None
         if miss < (1e-7 if final else 0.003) * scale:
             break
-        nudges = 1e-11 * np.linalg.norm(momentum) * np.eye(len(start))
-        moved = [shoot(field, data, start, momentum + nudge, duration) - end for nudge in nudges]
+        # Only a turn is magnified, so turns are nudged apart from speed, and by far less.
+        turns = np.linalg.norm(momentum) * null_space(momentum[None]).T
+        for size in (1e-10, 1e-13):
+            nudges = size * turns
+            moved = [shoot(field, data, start, momentum + turn, duration) - end for turn in nudges]
+            if np.abs(moved).max(initial=0) < 0.03:
+                break
+        nudges = np.vstack([nudges, _FASTER * momentum])
+        moved.append(shoot(field, data, start, momentum, (1 + _FASTER) * duration) - end)
         if not np.isfinite(moved).all():
             break
         momentum = momentum + np.linalg.lstsq(np.transpose(moved), target - end)[0] @ nudges
