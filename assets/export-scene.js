@@ -87,7 +87,7 @@
       );
       const letters = Math.max(0, ...shown.map((tick) => tick.text.length));
       const reach = 8 + 3.4 * letters * Math.abs(outward[0]);
-      const stride = Math.ceil(shown.length / (length > 0.5 ? 4 : 2));
+      const stride = Math.ceil(shown.length / (length > 0.5 ? 4 : length > 0.3 ? 2 : 1));
       shown.forEach(({ value, text }, index) => {
         if (index % stride === 0) {
           addLabel(project(replaced(edge, axis, value)), text, reach);
