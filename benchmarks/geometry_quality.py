@@ -36,9 +36,19 @@ def rows() -> Iterator[Row]:
                     route.append(previous[route[-1]])
                 ours, rival = (reference.length(X, c, sigma, _RHO) for c in (curve, _NODES[route]))
                 excesses.append(ours / rival - 1)
-        within = sum(excess < 0.005 for excess in excesses)
-        note = f"{within} of {len(excesses)} within 0.5%; the worst is {max(excesses):+.2%}"
-        yield Row(f"Length against the grid's shortest path, σ = {sigma}", note=note)
+        yield Row(f"Length against the grid's shortest path, σ = {sigma}", note=_told(excesses))
+
+    excesses = []
+    for X in reference.shapes(7).values():
+        lifted = np.pad(X, [(0, 0), (0, 1)])
+        ours, rival = (LocalMetric(Y, 0.07, _RHO).distance(Y[:100], Y[-100:]) for Y in (lifted, X))
+        excesses += list(ours / rival - 1)
+    yield Row("The same shapes in 3-D, against their 2-D lengths, σ = 0.07", note=_told(excesses))
+
+
+def _told(excesses: list[float]) -> str:
+    within = sum(excess < 0.005 for excess in excesses)
+    return f"{within} of {len(excesses)} within 0.5%; the worst is {max(excesses):+.2%}"
 
 
 def _grid(X: Floats, sigma: float) -> csr_array:

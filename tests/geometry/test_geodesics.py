@@ -60,6 +60,16 @@ def test_both_directions_take_the_same_side_of_a_noise_free_circle(sigma):
     assert_allclose(metric.distance(X[:60], X[-60:]), metric.distance(X[-60:], X[:60]), rtol=5e-3)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_paths_in_three_dimensions_jump_a_spirals_arms_where_the_planes_do(seed):
+    X = reference.shapes(seed)["spiral"]
+    lifted = np.column_stack([X, np.zeros(len(X))])
+    flat = LocalMetric(X, 0.07, 1e-3).distance(X[0], X[1:200])
+    excess = LocalMetric(lifted, 0.07, 1e-3).distance(lifted[0], lifted[1:200]) / flat - 1
+    assert np.mean(excess < 0.01) > 0.9
+    assert excess.max() < 0.1
+
+
 @pytest.mark.parametrize("dimension", [2, 3, 5])
 def test_length_and_initial_velocity_match_a_general_optimiser(dimension):
     X = bent_sheet(80, dimension)
