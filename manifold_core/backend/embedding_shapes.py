@@ -14,7 +14,7 @@ from manifold_core.lllvm.landmarks import choose_landmarks
 
 _TANGENTS, _MOST_ELLIPSES = 60, 400
 # Sizes on screen, as shares of the picture's widest extent.
-_TANGENT_SIZE, _ELLIPSE_SIZE = 0.045, 0.012
+_TANGENT_SIZE, _ELLIPSE_SIZE, _ELLIPSOID_SIZE = 0.045, 0.012, 0.036
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,8 @@ def ellipses(model: LLLVM) -> tuple[Integers, Floats]:
     rows = model.fitted_rows_[:: -(-len(model.fitted_rows_) * len(rings) // _MOST_ELLIPSES)]
     variances, axes = np.linalg.eigh(model.embedding_covariances_[rows])
     radii = np.sqrt(np.maximum(variances, 0))
-    radii *= _ELLIPSE_SIZE * np.ptp(model.embedding_, axis=0).max() / np.median(radii[:, -1])
+    size = _ELLIPSOID_SIZE if d == 3 else _ELLIPSE_SIZE
+    radii *= size * np.ptp(model.embedding_, axis=0).max() / np.median(radii[:, -1])
     angles = np.linspace(0, 2 * np.pi, 3 if d == 1 else 17)
     circle = np.column_stack([np.cos(angles), np.sin(angles)])[:, :d]
     outlines = [circle @ (axes * radii[:, None])[..., ring].mT for ring in rings]

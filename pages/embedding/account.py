@@ -41,7 +41,7 @@ def _rows(view: View, result: Embedding) -> list[Any]:
         ]
     facts = [f"{held_out} images were held out of the fit and placed afterwards."] * bool(held_out)
     if copies := n - fitted - held_out:
-        facts.append(f"{copies:,} of the rows repeat another, and share its place.")
+        facts.append(f"{copies:,} of the rows are repeats or far outliers, placed after the fit.")
     return facts
 
 

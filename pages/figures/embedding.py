@@ -31,8 +31,6 @@ from .theme import (
 # Edges by kind, as pairs of rows. The kinds are the keys of `EDGE_STYLES`.
 Edges = Mapping[str, Integers]
 
-# A scene leaves room to turn, so it draws the same outline about this many times smaller.
-_SCENE_ENLARGEMENT = 3
 _FAINT = "rgba(122,133,148,0.45)"
 EDGE_STYLES: dict[str, dict[str, Any]] = {
     "Edges": {"color": _FAINT, "width": 0.7},
@@ -89,9 +87,6 @@ def embedding_figure(
         owners, outlines = ellipses
         if len(names) == 1:
             outlines = np.dstack([outlines, points[owners, 1:].repeat(outlines.shape[1], axis=1)])
-        elif len(names) == 3:
-            centres = points[owners, None]
-            outlines = centres + _SCENE_ENLARGEMENT * (outlines - centres)
         traces.append(_lines(outlines, "Relative uncertainty", False, color=GREY, width=0.8))
     # Points of the usual size would cover their own outlines.
     marker = {"size": 3} if ellipses is not None else {}
@@ -232,7 +227,7 @@ def _tangent_trace(tangents: Floats) -> Trace:
         "name": "Tangent planes",
         "showlegend": True,
         "color": BLUE,
-        "opacity": 0.35,
+        "opacity": 0.55,
         "flatshading": True,
         "hoverinfo": "skip",
     }

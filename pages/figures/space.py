@@ -11,12 +11,12 @@ from .theme import Figure, Trace, figure, plain
 
 # Nearly along the third axis, and without perspective, which would lay near folds over far ones.
 CAMERA = {
-    "eye": {"x": 0.09, "y": -0.4, "z": 2.0},
+    "eye": {"x": 0.14, "y": -0.62, "z": 1.94},
     "center": {"x": 0, "y": -0.1, "z": 0},
     "projection": {"type": "orthographic"},
 }
 # The longest sides of a box that this camera shows whole, with its labels.
-ROOM = np.array([1.2, 1.2, 1.8])
+ROOM = np.array([1.15, 1.15, 1.7])
 # A title is centred on its axis, and a longer one would cross the ticks or the next title.
 LONGEST_TITLE = 4
 KEY_LINE_LETTERS, KEY_LINE_PIXELS = 45, 16
