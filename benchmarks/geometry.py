@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.harness import Row, measure
 from benchmarks.samples import bent_sheet, points
-from manifold_core import LocalMetric, default_scales
+from manifold_core import LocalMetric, default_scales, load_example
 from manifold_core.arrays import Floats
 
 
@@ -23,6 +23,8 @@ def rows() -> Iterator[Row]:
         for sigma in (0.05, 0.15, 0.4):
             name = f"New metric and 50 geodesics, {shape}, N = {size:,}, σ = {sigma}"
             yield measure(name, partial(fan, X, sigma), goal, repeats=21)
+    exact = load_example("circle", size=300, noise=0).features.to_numpy()
+    yield measure("The same, noise-free circle, σ = 0.05", partial(fan, exact, 0.05), 0.13, 21)
     yield measure(
         "The same, arc, N = 1,000,000, σ = 0.15", partial(fan, points("arc", 10**6), 0.15)
     )

@@ -19,7 +19,8 @@ def at_default_scales(X: Floats, n_components: int) -> LAND:
 
 def rows() -> Iterator[Row]:
     arc = points("arc", 300)
-    for shape, sigma in [("arc", 0.05), ("arc", 0.1), ("arc", 0.3), ("spiral", 0.08)]:
+    cases = [("arc", 0.05), ("arc", 0.1), ("arc", 0.3), ("spiral", 0.08), ("circle", 0.05)]
+    for shape, sigma in cases:
         fit = partial(LAND(1, sigma, 1e-3).fit, points(shape, 300))
         yield measure(f"Fit, {shape}, N = 300, σ = {sigma}", fit, 6, repeats=5)
     small = None

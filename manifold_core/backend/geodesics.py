@@ -16,7 +16,8 @@ Place = tuple[float, float]
 
 _SAMPLE = 2000
 MOST_COMPARED = 8
-_KEPT_METRICS, _METRIC_BYTES = 2, 3_000_000
+_KEPT_METRICS = 2
+_METRIC_BYTES = 1_000_000  # of its spline, on average over the slider's range
 _PICTURE_NODES = 220
 # Off the plane there is no spline to read, so each node of a picture costs a pass over the data.
 _SLICE_TERMS = 2e7

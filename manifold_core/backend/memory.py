@@ -12,7 +12,7 @@ Value = TypeVar("Value")
 BUDGET_BYTES = 1_200_000_000
 # Every entry counts as at least this much, so that many small ones level off early, and as at
 # most this much, so that a huge table and its points fit together.
-SMALLEST_BYTES = BUDGET_BYTES // 200
+SMALLEST_BYTES = BUDGET_BYTES // 1000
 LARGEST_BYTES = BUDGET_BYTES // 3
 
 _entries: LRUCache[tuple, tuple[Any, int]] = LRUCache(BUDGET_BYTES, lambda entry: entry[1])

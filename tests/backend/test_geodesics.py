@@ -3,7 +3,9 @@ import weakref
 import numpy as np
 import pytest
 
-from manifold_core.backend.geodesics import Terrain, even_stops
+from manifold_core.backend.datasets import DataSpec
+from manifold_core.backend.geodesics import Terrain, even_stops, terrain_of
+from manifold_core.backend.scales import scales_of
 
 
 def arc(count=200, extra_dimensions=0):
@@ -77,3 +79,11 @@ def test_a_drag_of_sigma_leaves_no_metrics_behind():
     passed = [weakref.ref(terrain.metric(sigma, 1e-3)) for sigma in np.geomspace(0.05, 1, 20)]
     assert sum(metric() is not None for metric in passed) <= 2
     assert compared.length == terrain.routes(0.3, 1e-3, *ends).length
+
+
+def test_a_class_with_a_data_set_each_stays_in_memory():
+    specs = [DataSpec(seed=seed) for seed in range(50)]
+    first = [(terrain_of(spec), scales_of(spec)) for spec in specs]
+    for spec, (terrain, scales) in zip(specs, first, strict=True):
+        assert terrain_of(spec) is terrain
+        assert scales_of(spec) is scales
