@@ -7,6 +7,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra, minimum_spanning_tree
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
+from sklearn.utils import gen_batches
 
 from manifold_core.arrays import Floats, Integers
 from manifold_core.geometry.field import Field, variances
@@ -86,15 +87,17 @@ class GraphRouter:
         self, nodes: Floats, distance: Floats, targets: Floats, known: Floats
     ) -> Iterator[tuple[Integers, Integers, Floats]]:
         """Chords across gaps that beat the `known` way to a target: nodes, targets and lengths."""
-        spans = cdist(targets, nodes) / np.sqrt(self.field.rho)
-        for share in _LEAP_SHARES:
-            hopes = distance + share * spans
-            takeoffs = hopes.argmin(axis=1)
-            tried = np.flatnonzero(hopes[np.arange(len(targets)), takeoffs] < 0.9 * known)
-            costs = self._chord_lengths(nodes[takeoffs[tried]], targets[tried], samples=8)
-            shorter = distance[takeoffs[tried]] + costs < known[tried]
-            if shorter.any():
-                yield takeoffs[tried][shorter], tried[shorter], costs[shorter]
+        # A batch at a time, since every target is set against every node.
+        for batch in gen_batches(len(targets), _MOST_NODES + 1):
+            spans = cdist(targets[batch], nodes) / np.sqrt(self.field.rho)
+            for share in _LEAP_SHARES:
+                hopes = distance + share * spans
+                hopeful = np.flatnonzero(hopes.min(axis=1) < 0.9 * known[batch])
+                takeoffs, tried = hopes[hopeful].argmin(axis=1), batch.start + hopeful
+                costs = self._chord_lengths(nodes[takeoffs], targets[tried], samples=8)
+                shorter = distance[takeoffs] + costs < known[tried]
+                if shorter.any():
+                    yield takeoffs[shorter], tried[shorter], costs[shorter]
 
     def _nearest(self, positions: Floats, count: int) -> Integers:
         return self._tree.query(positions, np.arange(min(count, len(self._nodes))) + 1)[1]
