@@ -11,6 +11,7 @@ from manifold_core.arrays import Floats
 from manifold_core.geometry.checks import check_data
 
 _SAMPLE, _FEWEST_TO_SHARPEN = 600, 100
+_RHO_SHARE = 0.006  # of the typical local variance
 _SHARES = np.geomspace(1, 0.2, 10)  # of the broad σ
 _CLEAR_LEAD = 0.15  # nats a point
 _THIN = 0.4  # round clusters are above it, and a narrow σ only makes their density ragged
@@ -33,8 +34,10 @@ def default_scales(X: ArrayLike) -> Scales:
     broad, sample = broad_sigma(data), _distinct_sample(data)
     is_dense = data.shape[1] == 2 and len(sample) >= _FEWEST_TO_SHARPEN
     sigma = _sharpened(sample, broad) if is_dense else broad
-    # Thin parts are also long, so a gap must cost more for a path to go round it.
-    rho, broad_rho = (0.006 * s / broad * typical_variance(data, s) for s in (sigma, broad))
+    rho = broad_rho = _RHO_SHARE * typical_variance(data, broad)
+    if sigma < broad:
+        # Thin parts are also long, so a gap must cost more for a path to go round it.
+        rho = _RHO_SHARE * sigma / broad * typical_variance(data, sigma)
     return Scales(sigma, rho, (min(broad / 8, sigma / 3), broad * 16), (rho / 1e3, broad_rho * 1e4))
 
 
