@@ -102,12 +102,6 @@ def _prepare_environment(options: argparse.Namespace) -> None:
     if not __package__:
         paths = filter(None, [str(HERE), os.environ.get("PYTHONPATH")])
         os.environ["PYTHONPATH"] = os.pathsep.join(paths)
-    # From a read-only install numba uses the user's cache folder, which a service may lack.
-    chosen_home = os.environ.get("MANIFOLD_EXPLORER_HOME")
-    if chosen_home and not os.access(HERE, os.W_OK):
-        kernels = Path(chosen_home).expanduser().absolute() / "kernels"
-        kernels.mkdir(mode=0o700, parents=True, exist_ok=True)
-        os.environ.setdefault("NUMBA_CACHE_DIR", str(kernels))
 
 
 def _listen(host: str, port: int) -> socket.socket:

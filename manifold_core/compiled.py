@@ -1,11 +1,15 @@
 """How the numba kernels are compiled and cached. Each is serial, and releases the GIL."""
 
 import hashlib
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import platformdirs
+
+from manifold_core.home import folder, setting
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -14,14 +18,30 @@ _PACKAGE = Path(__file__).parent
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 
 
-def _cache_folder() -> str:
+def _cache_root() -> Path:
+    """Beside the code if that can be written, or else in a folder of the user's.
+
+    numba would fall back on such a folder by itself, but would drop the digest on the way.
+    """
+    if numba.config.CACHE_DIR:
+        return Path(numba.config.CACHE_DIR)
+    beside = _PACKAGE / "__pycache__"
+    if os.access(beside if beside.exists() else _PACKAGE, os.W_OK):
+        return beside
+    # A service may have a home of the app's, and no cache folder.
+    if setting("HOME"):
+        return folder("kernels")
+    return platformdirs.user_cache_path("manifold-explorer", appauthor=False) / "kernels"
+
+
+def _source_digest() -> str:
     # numba notices a change in a kernel's own file, but not in the kernels that it calls.
-    sources = (path.read_bytes() for path in [Path(__file__), *sorted(_PACKAGE.glob("*/*.py"))])
+    sources = (path.read_bytes() for path in sorted(_PACKAGE.rglob("*.py")))
     digest = hashlib.sha256(b"".join(source for source in sources if b"@kernel" in source))
-    return str(Path(numba.config.CACHE_DIR or _PACKAGE / "__pycache__") / digest.hexdigest()[:16])
+    return digest.hexdigest()[:16]
 
 
-_CACHE_FOLDER = _cache_folder()
+_CACHE_FOLDER = str(_cache_root() / _source_digest())
 
 
 def kernel(function: Function) -> Function:
