@@ -7,7 +7,7 @@ from manifold_core.backend import memory, uploads
 from manifold_core.backend.digests import digest
 from manifold_core.data.examples import EXAMPLES, SHAPES, load_example
 from manifold_core.data.examples.download import DownloadError, Progress
-from manifold_core.data.preparation import prepare
+from manifold_core.data.preparation import default_columns, prepare
 from manifold_core.data.prepared import Method, Prepared, Scaling
 from manifold_core.data.table import Table
 
@@ -91,6 +91,16 @@ def _load(source: DataSpec, progress: Progress | None = None) -> Table:
     except DownloadError as error:
         _failed_downloads[name] = time.monotonic() + RETRY_SECONDS, str(error)
         raise
+
+
+def default_positions(spec: DataSpec) -> tuple[int, ...]:
+    """What `columns` stands for when it is None."""
+
+    def make() -> tuple[int, ...]:
+        table = table_of(spec)
+        return tuple(table.frame.columns.get_indexer(default_columns(table)).tolist())
+
+    return memory.remember(spec.dataset_id, ("columns", spec.source), make, lambda _: 0)
 
 
 def column_names(spec: DataSpec) -> list[str] | None:

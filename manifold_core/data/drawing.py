@@ -6,7 +6,7 @@ import pandas as pd
 from manifold_core.data.table import Column, Facts, Table
 
 CLASSES = "12345"
-MOST_POINTS = 20_000
+MAX_POINTS = 20_000
 # The sheet's width and height, centred on the origin, so that drawings are of about unit size.
 SHEET = (3.0, 2.0)
 
@@ -18,8 +18,8 @@ def drawn_table(marks: object) -> Table:
         raise malformed
     if not marks:
         raise ValueError("The sheet is empty. Spray some points first.")
-    if len(marks) > MOST_POINTS:
-        raise ValueError(f"A drawing may have {MOST_POINTS:,} points. Erase some.")
+    if len(marks) > MAX_POINTS:
+        raise ValueError(f"A drawing may have {MAX_POINTS:,} points. Erase some.")
     try:
         x, y, classes = np.array(marks, dtype=np.float64).reshape(len(marks), 3).T
     except (TypeError, ValueError, OverflowError) as error:

@@ -8,16 +8,14 @@ import numpy as np
 import pandas as pd
 
 from manifold_core.arrays import Booleans, Floats
-from manifold_core.data import survey
+from manifold_core.data import families, survey
+from manifold_core.data.pca import MIN_RELATIVE_VARIANCE, principal_components
 from manifold_core.data.prepared import Method, Prepared, Scaling
 from manifold_core.data.table import Table, listed
 
-DIMENSION_RANGE = (2, 10)
-FEWEST_ROWS = 3
-# A direction with less of the leading variance than this is rounding error.
-FLAT = 1e-10
-# Squares of numbers, and products of those, must stay within float64.
-LARGEST = 1e60
+DIMENSION_RANGE = (2, 50)
+MIN_ROWS = 3
+MIN_REPORTED_COMPONENTS = 10
 
 
 def prepare(
@@ -35,16 +33,17 @@ def prepare(
     ----------
     table : Table
     columns : sequence of str, optional
-        The columns to use; by default the table's features.
+        The columns to use; by default the table's features, or its longitude and latitude.
+        Constant ones are left out, with a note.
     method : {"columns", "pca"}, optional
         The first `n_dimensions` of `columns`, or that many principal components of them all. By
-        default PCA, unless there are only two columns or they are components already.
+        default PCA, unless there are only two columns, or they are components already.
     n_dimensions : int
-        From 2 to 10. It is lowered, with a note, if the data has fewer.
+        From 2 to 50. It is lowered, with a note, if the data has fewer.
     scaling : {"none", "standardize", "common"}, optional
         Keep the units; give each column variance 1; or divide all by one factor, so that the
         points have a mean variance of 1. By default columns are standardised when their scales
-        are very different.
+        are very different, unless they are components or a map.
     trim : bool
         Leave out the few rows, if any, that lie very far from all the others.
 
@@ -61,12 +60,25 @@ def prepare(
     """
     _check_options(method, n_dimensions, scaling)
     names = default_columns(table) if columns is None else list(dict.fromkeys(columns))
-    table = table.with_features(names)
+    source, table = table, table.with_features(names)
     _check_counts(table, names)
     values = table.frame[names].to_numpy(np.float64)
     _check_magnitudes(values, names)
-    method = method or _default_method(table, values, names)
     remarks = []
+    if columns is None and _is_map(table, names):
+        remarks.append(f"Shown as a map, with “{names[0]}” across and “{names[1]}” up.")
+
+    constant = survey.constant_columns(values)
+    if method == "columns" and columns is not None:
+        _check_spread(names[:n_dimensions], ~constant[:n_dimensions], method)
+    # An image keeps its blank pixels, so that it can be drawn.
+    if constant.any() and not table.facts.image_shape:
+        _check_spread(names, ~constant, "pca")
+        remarks.append(f"Not used, as the same in every row: {_quoted(names, constant)}.")
+        names, values = list(compress(names, ~constant)), values[:, ~constant]
+        table = table.with_features(names)
+    share_a_unit = _share_a_unit(source, names)
+    method = method or _default_method(table, values, share_a_unit)
 
     if method == "columns":
         # Rows are lost only to gaps in the columns that are drawn, never to gaps in spare ones.
@@ -85,12 +97,14 @@ def prepare(
     outliers = [_note_on_outliers(index[far], trim)] if far.any() else []
     if trim and far.any():
         index, values = index[~far], values[~far]
-    varies = np.ptp(values, axis=0) > 1 / LARGEST
+    varies = ~survey.constant_columns(values)
     _check_spread(names[:used], varies[:used], method)
 
     scaling = scaling or cast(Scaling | None, table.facts.preparation.get("scaling"))
     if scaling is None:
-        scaling = "standardize" if survey.scales_differ(values[:, :used]) else "none"
+        # Every column counts, drawn or not, since the embedding sees them all.
+        differ = not share_a_unit and survey.scales_differ(values, varies)
+        scaling = "standardize" if differ else "none"
         if scaling == "standardize":
             remarks.append("The columns were standardised, as their scales are very different.")
     centre = values.mean(axis=0)
@@ -102,7 +116,7 @@ def prepare(
 
     shares = np.empty(0)
     if method == "pca":
-        basis, shares = _principal_components(scaled)
+        basis, shares = principal_components(scaled, max(n_dimensions, MIN_REPORTED_COMPONENTS))
         rank = len(shares)
         basis = basis[:n_dimensions]
         points = scaled @ basis.T
@@ -110,7 +124,7 @@ def prepare(
         points = (values if scaling == "none" else scaled)[:, :used].copy()
         basis = np.eye(points.shape[1], len(names))
         variances = np.linalg.eigvalsh(np.corrcoef(points, rowvar=False))
-        rank = int((variances > FLAT * variances[-1]).sum())
+        rank = int((variances > MIN_RELATIVE_VARIANCE * variances[-1]).sum())
     _check_rank(rank, points.shape[1], outliers, method == "pca" and scaling != "standardize")
     if points.shape[1] < n_dimensions:
         remarks.append(f"The data has only {points.shape[1]} dimensions, not {n_dimensions}.")
@@ -136,33 +150,41 @@ def prepare(
 
 
 def default_columns(table: Table) -> list[str]:
-    """The table's features, led by those that an example is best seen along."""
-    names = table.names("feature")
-    axes = str(table.facts.preparation.get("axes", "")).split(",")
-    return sorted(names, key=lambda name: name not in axes)
+    """The features to open a table with, led by those that it is best seen along."""
+    names, stated = table.names("feature"), table.facts.preparation
+    if stated or any(column.reason in ("chosen", "not chosen") for column in table.columns):
+        axes = str(stated.get("axes", "")).split(",")
+        return sorted(names, key=lambda name: name not in axes)
+    # A stored table keeps the roles that it was read with, which may include no annotations.
+    aside = families.annotations(table.frame, names)
+    names = [name for name in names if name not in aside]
+    scores = families.components(table.frame, names, table.name)
+    return scores or families.map_axes(table.frame, names) or names
 
 
-def _default_method(table: Table, values: Floats, names: list[str]) -> Method:
+def _is_map(table: Table, names: list[str]) -> bool:
+    return len(names) == 2 and bool(families.map_axes(table.frame, names))
+
+
+def _share_a_unit(table: Table, names: list[str]) -> bool:
+    """Whether the columns are of one set of components, one layout or one map.
+
+    Their spreads then differ for a reason, and scaling them apart would distort the distances.
+    """
+    numeric = [column.name for column in table.columns if column.numeric]
+    sets = [
+        families.components(table.frame, table.names("feature"), table.name),
+        families.components(table.frame, names),
+        *families.layouts(numeric).values(),
+    ]
+    return _is_map(table, names) or any(set(names) <= set(members) for members in sets)
+
+
+def _default_method(table: Table, values: Floats, share_a_unit: bool) -> Method:
     if stated := table.facts.preparation.get("method"):
         return cast(Method, stated)
-    as_they_are = len(names) == 2 or survey.are_components(values, names, table.name)
+    as_they_are = share_a_unit or values.shape[1] == 2 or survey.are_uncorrelated(values)
     return "columns" if as_they_are else "pca"
-
-
-def _principal_components(centred: Floats) -> tuple[Floats, Floats]:
-    """Up to ten leading directions that have any variance, and the share of each."""
-    # Imported late: scikit-learn is slow to load, and data with two columns never needs it.
-    from sklearn.decomposition import PCA
-
-    rows, columns = centred.shape
-    # All three solvers are exact; the default for wide tables is a randomised approximation.
-    tall = columns <= min(rows, 1000)
-    solver = "covariance_eigh" if tall else "full" if min(rows, columns) <= 100 else "arpack"
-    count = min(DIMENSION_RANGE[1], rows, columns)
-    pca = PCA(count, svd_solver=solver, random_state=0).fit(centred)
-    shares = pca.explained_variance_ratio_
-    kept = shares > FLAT * shares[0]
-    return pca.components_[kept], shares[kept]
 
 
 def _quoted(names: Sequence[str], which: Booleans) -> str:
@@ -186,9 +208,9 @@ def _check_options(method: str | None, n_dimensions: int, scaling: str | None) -
 
 
 def _check_counts(table: Table, names: list[str]) -> None:
-    if len(table.frame) < FEWEST_ROWS:
+    if len(table.frame) < MIN_ROWS:
         count = "one row" if len(table.frame) == 1 else f"{len(table.frame)} rows"
-        raise ValueError(f"The table has only {count}, and a shape needs at least {FEWEST_ROWS}.")
+        raise ValueError(f"The table has only {count}, and a shape needs at least {MIN_ROWS}.")
     if len(names) < 2:
         found = f"Only one column, “{names[0]}”, is" if names else "No column is"
         unused = [
@@ -201,20 +223,23 @@ def _check_counts(table: Table, names: list[str]) -> None:
 
 
 def _check_magnitudes(values: Floats, names: list[str]) -> None:
-    cells = np.isfinite(values) & ((values > LARGEST) | (values < -LARGEST))
-    huge = np.asarray(cells.any(axis=0))
+    limit = survey.MAX_MAGNITUDE
+    huge = (np.fmax.reduce(values, axis=0) > limit) | (np.fmin.reduce(values, axis=0) < -limit)
+    # An infinity is a gap, and costs only its row.
+    suspects = values[:, huge]
+    huge[huge] = (np.isfinite(suspects) & (np.abs(suspects) > limit)).any(axis=0)
     if huge.any():
         raise ValueError(
-            f"Numbers beyond ±{LARGEST:g}, in {_quoted(names, huge)}, are too large to compute "
+            f"Numbers beyond ±{limit:g}, in {_quoted(names, huge)}, are too large to compute "
             "with. Change their unit, or empty the cells if they mark missing values."
         )
 
 
 def _check_rows(table: Table, count: int) -> None:
-    if count < FEWEST_ROWS:
+    if count < MIN_ROWS:
         gaps = (~np.isfinite(table.frame[table.names("feature")])).sum()
         raise ValueError(
-            f"A shape needs at least {FEWEST_ROWS} complete rows, and there are {count}. "
+            f"A shape needs at least {MIN_ROWS} complete rows, and there are {count}. "
             f"Most are lost to “{gaps.idxmax()}”, with {gaps.max():,} missing or infinite values."
         )
 

@@ -8,6 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from manifold_core.arrays import Floats
+from manifold_core.data import families
+from manifold_core.data.frames import as_table
 from manifold_core.data.table import Table, listed
 from manifold_core.threads import lazy
 
@@ -34,7 +36,8 @@ class Prepared:
     basis : ndarray of shape (n_dimensions, n_columns)
         The directions in `all_columns` along which the points are measured.
     explained_variance : ndarray
-        The share of each of the leading principal components, up to ten; empty without PCA.
+        The share of each of the leading principal components: ten, or `n_dimensions` if that is
+        more and the data has them. Empty without PCA.
     far_rows : int
         How many far outliers were found, whether or not `trim` left them out.
     """
@@ -81,6 +84,23 @@ class Prepared:
         return tuple(name + unit[self.scaling] for name in self.columns[: self.n_dimensions])
 
     @lazy
+    def own_axis_names(self) -> tuple[str, ...]:
+        """A title for each coordinate in its own unit, as `to_frame` gives it."""
+        return self.axis_names if self.method == "pca" else self.columns[: self.n_dimensions]
+
+    @property
+    def axis_scale(self) -> Floats:
+        """In their own units, the points are ``points * axis_scale + axis_offset``."""
+        ones = np.ones(self.n_dimensions)
+        return ones if self.method == "pca" else self.scale[: self.n_dimensions]
+
+    @property
+    def axis_offset(self) -> Floats:
+        """See `axis_scale`."""
+        zeros = np.zeros(self.n_dimensions)
+        return zeros if self.method == "pca" else self.centre[: self.n_dimensions] - self._origin
+
+    @lazy
     def all_columns(self) -> Floats:
         """All the chosen columns, centred and scaled: the input of an embedding."""
         return self.transform_columns(self.table.frame[list(self.columns)].loc[self.index])
@@ -94,6 +114,39 @@ class Prepared:
     def metadata(self) -> pd.DataFrame:
         """The columns that are not coordinates."""
         return self.table.metadata.loc[self.index]
+
+    def row_of(self, row_id: object) -> int:
+        """The position of the first point with this id, which may be given as text."""
+        found = np.flatnonzero(self.row_ids.astype(str).to_numpy() == str(row_id).strip())
+        if not len(found):
+            raise ValueError(f"No point has the id “{row_id}”.")
+        return int(found[0])
+
+    @lazy
+    def layout_columns(self) -> dict[str, tuple[str, str]]:
+        """The first two columns of each UMAP or t-SNE that the table holds."""
+        found = families.layouts([column.name for column in self.table.columns if column.numeric])
+        return {title: (names[0], names[1]) for title, names in found.items()}
+
+    @lazy
+    def layouts(self) -> dict[str, Floats]:
+        """Each point's place in those layouts, of shape (n_samples, 2); NaN where it has none."""
+        return {
+            title: self.table.frame.loc[self.index, list(names)].to_numpy(np.float64)
+            for title, names in self.layout_columns.items()
+        }
+
+    @lazy
+    def annotations(self) -> tuple[str, ...]:
+        """The numeric columns that are not chosen, nor ids, classes or a layout."""
+        drawn = {name for names in self.layout_columns.values() for name in names}
+        others = (c.name for c in self.table.columns if c.role == "other" and c.numeric)
+        return tuple(name for name in others if name not in drawn)
+
+    @lazy
+    def numbers(self) -> pd.DataFrame:
+        """The chosen columns and then the annotations, in their own units."""
+        return self.table.frame.loc[self.index, [*self.columns, *self.annotations]]
 
     def column(self, name: str) -> pd.Series:
         """Any column of the table, as it was read."""
@@ -125,7 +178,7 @@ class Prepared:
 
     def images_at(self, points: ArrayLike) -> Floats:
         """The images that positions among `points` stand for, of shape (p, height, width)."""
-        return self.images_from_columns((np.atleast_2d(points) - self._origin) @ self.basis)
+        return self.images_from_columns((self._checked(points) - self._origin) @ self.basis)
 
     def images_from_columns(self, rows: ArrayLike) -> Floats:
         """The images that rows like those of `all_columns` stand for."""
@@ -139,6 +192,24 @@ class Prepared:
         """New rows, placed as `points` were."""
         return self.transform_columns(rows) @ self.basis.T + self._origin
 
+    def inverse_transform(self, points: ArrayLike) -> Floats:
+        """The values of `columns`, in their own units, that (p, n_dimensions) points stand for.
+
+        What the points do not measure is filled in with the data's mean.
+        """
+        return (self._checked(points) - self._origin) @ self.basis * self.scale + self.centre
+
+    def to_frame(self, points: ArrayLike, *, reconstruct: bool = False) -> pd.DataFrame:
+        """Points in their own units, under `own_axis_names`.
+
+        With `reconstruct`, principal components are followed by the columns that they stand for.
+        """
+        values = self._checked(points) * self.axis_scale + self.axis_offset
+        if not (reconstruct and self.method == "pca"):
+            return pd.DataFrame(values, columns=list(self.own_axis_names))
+        values = np.hstack([values, self.inverse_transform(points)])
+        return pd.DataFrame(values, columns=[*self.own_axis_names, *self.columns])
+
     def transform_columns(self, rows: Table | pd.DataFrame | ArrayLike) -> Floats:
         """New rows, centred and scaled as `all_columns` were.
 
@@ -148,30 +219,50 @@ class Prepared:
         if isinstance(rows, Table):
             rows = self.matching(rows).features
         if isinstance(rows, pd.DataFrame):
-            self._check_names(rows)
-            rows = rows[list(self.columns)]
+            rows = rows.set_axis(self._matched_names(rows), axis=1)[list(self.columns)]
         values = np.atleast_2d(np.asarray(rows, dtype=np.float64))
         if values.shape[1] != len(self.columns):
             raise ValueError(f"Expected {len(self.columns)} columns, and got {values.shape[1]}.")
         return np.ascontiguousarray((values - self.centre) / self.scale)
 
+    def for_rows(self, rows: Table | pd.DataFrame | ArrayLike) -> "Prepared":
+        """New rows, prepared as these were, with their own ids and annotations: see `matching`."""
+        table = self.matching(as_table(rows))
+        if not table.complete.any():
+            raise ValueError("None of the new rows has a value in every chosen column.")
+        points, index = self.transform(table.features), table.features.index
+        return replace(self, points=points, table=table, index=index, far_rows=0, remarks=())
+
     def matching(self, new: Table) -> Table:
         """A table of new rows with this data set's columns as its features.
 
-        Columns are matched by name. A file without a header is matched by position, if it has as
-        many columns as the original file or as were chosen.
+        Columns are matched by name, in any letter case. A file without a header is matched by
+        position, if it has as many columns as the original file or as were chosen.
         """
         if not new.reading.header and not set(self.columns) <= set(new.frame.columns):
             for names in (list(self.table.frame.columns), self.table.names("feature")):
                 if len(names) == len(new.columns):
                     new = _renamed(new, names)
                     break
-        self._check_names(new.frame)
-        return new.with_features(self.columns)
+        return _renamed(new, self._matched_names(new.frame)).with_features(self.columns)
 
-    def _check_names(self, frame: pd.DataFrame) -> None:
-        if missing := [f"“{name}”" for name in self.columns if name not in frame.columns]:
+    def _matched_names(self, frame: pd.DataFrame) -> list[str]:
+        """The frame's column names, spelled as this data set spells them."""
+        names = [str(name) for name in frame.columns]
+        exact, own = set(names), set(self.columns)
+        lacking = {name.casefold(): name for name in self.columns if name not in exact}
+        names = [n if n in own else lacking.pop(n.strip().casefold(), n) for n in names]
+        if missing := [f"“{name}”" for name in sorted(own - set(names), key=self.columns.index)]:
             raise ValueError(f"The new rows have no column {listed(missing)}.")
+        return names
+
+    def _checked(self, points: ArrayLike) -> Floats:
+        values = np.atleast_2d(np.asarray(points, dtype=np.float64))
+        if values.shape[-1] != self.n_dimensions:
+            raise ValueError(
+                f"Expected points with {self.n_dimensions} coordinates, and got {values.shape[-1]}."
+            )
+        return values
 
     @property
     def _origin(self) -> Floats:

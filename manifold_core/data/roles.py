@@ -1,18 +1,19 @@
 """Guesses which columns are coordinates, and which are ids, classes or dates.
 
-Only a column of whole numbers, or a mostly empty one, is ever in doubt. Its name decides where it
-can; otherwise its values do, and such a guess is withdrawn if it would leave fewer than two
-coordinates.
+A column of whole numbers may be an id or a class. Its name decides where it can; otherwise its
+values do, and such a guess is withdrawn if it would leave fewer than two coordinates. Columns that
+are mostly empty or constant, or that stand beside ready-made components, are annotations.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from manifold_core.arrays import Floats, Integers
+from manifold_core.data import families, survey
 from manifold_core.data.table import Column
 from manifold_core.threads import lazy
 
@@ -32,7 +33,7 @@ _CLASS_ENDINGS = {
 _YEAR_WORDS = {"year", "yr", "jahr", "année", "annee", "año", "anno"}
 _DATE_WORDS = {"date", "datetime", "timestamp", "datum"}
 _COUNT_WORDS = {"n", "num", "count", "counts", "number", "per", "total", "pixel", "px", "age"}
-_MOST_CLASSES = 100
+_MAX_CLASSES = 100
 
 
 def guess_columns(frame: pd.DataFrame, known: Mapping[str, Column]) -> tuple[Column, ...]:
@@ -56,12 +57,21 @@ def guess_columns(frame: pd.DataFrame, known: Mapping[str, Column]) -> tuple[Col
     doubts.sort(key=lambda column: column.role != "id")
     lacking = max(0, 2 - (len(numeric) - len(doubts)))
     roles.update({column.name: column for column in doubts[lacking:]})
-    # A few figures typed beside a table would otherwise cost it most of its rows.
     chosen = [column for column in numeric if column.name not in roles]
-    sparse = [column.name for column in chosen if np.isnan(column.cells).mean() > 0.5]
-    if len(chosen) - len(sparse) >= 2:
-        roles.update({name: Column(name, "other", "mostly empty") for name in sparse})
+    idle = {column.name: reason for column in chosen if (reason := _why_idle(column))}
+    if len(chosen) - len(idle) >= 2:
+        roles.update({name: Column(name, "other", reason) for name, reason in idle.items()})
+    names = [column.name for column in chosen if column.name not in roles]
+    for name, reason in families.annotations(frame, names).items():
+        roles[name] = Column(name, "other", reason)
     return tuple(roles.get(name) or Column(name, "feature") for name in frame.columns)
+
+
+def with_whole_codes(frame: pd.DataFrame, columns: Sequence[Column]) -> pd.DataFrame:
+    """The frame with its numeric ids and classes as integers, so that 7 is never shown as 7.0."""
+    codes = [column.name for column in columns if column.role in ("id", "label") and column.numeric]
+    whole = [n for n in codes if ((frame[n].abs() <= 2**53) & (frame[n] % 1 == 0)).all()]
+    return frame.astype(dict.fromkeys(whole, np.int64)) if whole else frame
 
 
 def describe_column(series: pd.Series, reason: str = "") -> Column:
@@ -75,7 +85,7 @@ def describe_column(series: pd.Series, reason: str = "") -> Column:
         return Column(name, "other", reason or "dates", numeric)
     if distinct == len(series):
         return Column(name, "id", reason or "text, different in every row", numeric)
-    if distinct <= _MOST_CLASSES or 10 * distinct <= len(series):
+    if distinct <= _MAX_CLASSES or 10 * distinct <= len(series):
         return Column(name, "label", reason or "text, taken for classes", numeric)
     return Column(name, "other", reason or "text", numeric)
 
@@ -94,8 +104,7 @@ class _Numbers:
 
     @lazy
     def words(self) -> list[str]:
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name)
-        return re.findall(r"[^\W\d_]+", spaced.lower())
+        return families.words_of(self.name)
 
     @property
     def is_named(self) -> bool:
@@ -120,7 +129,7 @@ class _Numbers:
     def class_sizes(self) -> Integers | None:
         """How often each value comes, if they are codes such as 0, 1, 2 or -1, 1."""
         lowest, highest = self.range
-        if lowest not in (-1, 0, 1) or not lowest < highest <= _MOST_CLASSES:
+        if lowest not in (-1, 0, 1) or not lowest < highest <= _MAX_CLASSES:
             return None
         sizes = np.bincount((self.values - lowest).astype(np.int64))
         sizes = sizes[sizes > 0]
@@ -138,6 +147,16 @@ class _Numbers:
         return bool(in_runs or (few and sizes.min() >= max(2, 0.3 * sizes.mean())))
 
 
+def _why_idle(column: _Numbers) -> str | None:
+    # A few figures typed beside a table would otherwise cost it most of its rows.
+    if np.isnan(column.cells).mean() > 0.5:
+        return "mostly empty"
+    # The blank pixels of an image, and a gene with no counts, keep their place in the table.
+    if not column.is_whole and survey.constant_columns(column.cells[:, None])[0]:
+        return "the same number in every row"
+    return None
+
+
 def _role_by_name(column: _Numbers) -> Column | None:
     name, words = column.name, column.words
     if np.isnan(column.cells[0]) and np.isnan(column.cells).all():
@@ -145,7 +164,7 @@ def _role_by_name(column: _Numbers) -> Column | None:
     if _DATE_WORDS & {*words[:1], *words[-1:]}:
         return Column(name, "other", "named as a date")
     if words == ["target"] and not (
-        column.is_whole and len(pd.unique(column.values)) <= _MOST_CLASSES
+        column.is_whole and len(pd.unique(column.values)) <= _MAX_CLASSES
     ):
         return Column(name, "other", "named as a target")
     if not column.is_whole:
@@ -164,7 +183,7 @@ def _role_by_name(column: _Numbers) -> Column | None:
         return Column(name, role, "named as an id")
     if ending in _CLASS_ENDINGS and not numbered and not _COUNT_WORDS & set(words):
         distinct = len(pd.unique(column.values))
-        if distinct <= _MOST_CLASSES and (
+        if distinct <= _MAX_CLASSES and (
             column.range[1] <= 1000 or 3 * distinct <= len(column.cells)
         ):
             return Column(name, "label", "whole numbers, named as a class")

@@ -10,11 +10,17 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from manifold_core.backend import uploads
-from manifold_core.backend.datasets import DataSpec, column_names, prepared, table_of
+from manifold_core.backend.datasets import (
+    DataSpec,
+    column_names,
+    default_positions,
+    prepared,
+    table_of,
+)
 from manifold_core.data import Prepared, Table
 from manifold_core.data.examples import EXAMPLES, SHAPES
 from manifold_core.data.examples.generated import SIZE_RANGE, Shape
-from manifold_core.data.preparation import DIMENSION_RANGE, default_columns
+from manifold_core.data.preparation import DIMENSION_RANGE
 
 from .export import comment, python
 from .settings import Choice, Entry, Integer, Number, Setting, Switch, View
@@ -22,7 +28,7 @@ from .settings import Choice, Entry, Integer, Number, Setting, Switch, View
 T = TypeVar("T")
 
 NO_COLOUR = ""
-MOST_LISTED_COLUMNS = 200
+MAX_LISTED_COLUMNS = 200
 WHOLE_TABLE = "The whole table"
 
 
@@ -72,6 +78,22 @@ class _Columns(Entry[tuple[int, ...]]):
         return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
+class _Dimensions(Integer):
+    """The slider ends at the table's width. A link may ask for more, and gets what there is."""
+
+    def parse(self, text: str, view: View) -> int:
+        low, high = DIMENSION_RANGE
+        if text not in map(str, range(low, high + 1)):
+            raise ValueError(f"it must be a whole number from {low} to {high}")
+        return int(text)
+
+
+def _dimension_limits(view: View) -> tuple[int, int]:
+    low, high = DIMENSION_RANGE
+    numeric = sum(column.numeric for column in source_table(view).columns)
+    return low, min(max(numeric, low + 1), high)
+
+
 def source_table(view: View) -> Table:
     """The current table as it was read or generated, before any column is chosen."""
     return table_of(_source(view))
@@ -117,7 +139,7 @@ def _colour_options(view: View) -> dict[str, str]:
     names = [*table.names("label"), *table.names("other"), *features, *table.names("id")]
     # A menu of thousands is slow and of no use, but a link may still name any column.
     asked = [name for name in [view.address.get("colour")] if name in table.frame.columns]
-    return {NO_COLOUR: "Nothing"} | {str(n): str(n) for n in names[:MOST_LISTED_COLUMNS] + asked}
+    return {NO_COLOUR: "Nothing"} | {str(n): str(n) for n in names[:MAX_LISTED_COLUMNS] + asked}
 
 
 def _default_colour(view: View) -> str:
@@ -161,7 +183,7 @@ SEED = Integer(
 COLUMNS = _Columns(
     "columns",
     "Columns",
-    default=lambda view: positions_of(default_columns(source_table(view)), source_table(view)),
+    default=lambda view: default_positions(_source(view)),
     help="The columns to use, by number, as in 1-3,5.",
     **_OF_DATASET,
 )
@@ -173,11 +195,11 @@ METHOD = Choice(
     help="Columns as they are, or the principal components of the ticked ones.",
     **_OF_DATASET,
 )
-DIMENSIONS = Integer(
+DIMENSIONS = _Dimensions(
     "dimensions",
     "Dimensions",
     default=2,
-    limits=DIMENSION_RANGE,
+    limits=_dimension_limits,
     help="How many coordinates the models use.",
     **_OF_DATASET,
 )

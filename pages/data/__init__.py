@@ -99,7 +99,7 @@ def show_choices(view: View) -> tuple[html.Div, html.Div, list[Any]]:
     # New keys discard the old elements, which the browser has changed behind React's back.
     return (
         html.Div(form(view, data), className="stack", key=uuid4().hex),
-        html.Div(preview.cells(view), key=uuid4().hex),
+        html.Div(preview.cells(view, data), key=uuid4().hex),
         _notes(view, data),
     )
 
@@ -138,7 +138,7 @@ def _notes(view: View, data: Prepared | None) -> list[Any]:
 def _points_table(view: View) -> pd.DataFrame:
     data = current_data(view)
     others = data.metadata.drop(columns=[data.row_ids.name], errors="ignore")
-    points = pd.DataFrame(data.points, index=data.index, columns=data.axis_names)
+    points = data.to_frame(data.points).set_axis(data.index)
     joined = pd.concat([data.row_ids, points, others], axis=1)
     return joined.set_axis(unique_names(list(joined.columns)), axis=1)
 

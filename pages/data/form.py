@@ -11,9 +11,10 @@ from ..common.controls import control
 from ..common.data import (
     COLUMNS,
     DIMENSIONS,
+    MAX_LISTED_COLUMNS,
     METHOD,
-    MOST_LISTED_COLUMNS,
     SCALING,
+    positions_of,
     source_table,
 )
 from ..common.settings import View
@@ -26,17 +27,18 @@ def form(view: View, data: Prepared | None) -> list[Any]:
     """The controls; `data` is None while their values give no points."""
     detail: html.Div | None
     if view[METHOD] == "columns":
-        detail = _axis_menus(view)
+        detail = _axis_menus(view, data)
     else:
         detail = _explained_variance(data) if data else None
     return [control(METHOD, view), detail, control(SCALING, view)]
 
 
-def _axis_menus(view: View) -> html.Div:
-    columns, chosen = source_table(view).columns, view[COLUMNS]
+def _axis_menus(view: View, data: Prepared | None) -> html.Div:
+    table = source_table(view)
+    columns, chosen = table.columns, positions_of(data.columns, table) if data else view[COLUMNS]
     axes = chosen[: view[DIMENSIONS]]
     numeric = [position for position, column in enumerate(columns) if column.numeric]
-    listed = sorted({*numeric[:MOST_LISTED_COLUMNS], *axes})
+    listed = sorted({*numeric[:MAX_LISTED_COLUMNS], *axes})
     options = {str(position): columns[position].name for position in listed}
     menus = []
     for axis, position in enumerate(axes):

@@ -1,6 +1,7 @@
 """The table as it was read: its first rows, each guess, and the means to change them."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -8,7 +9,7 @@ from dash import html
 
 from manifold_core.backend import uploads
 from manifold_core.backend.datasets import DataSpec, prepared, table_of
-from manifold_core.data import Table
+from manifold_core.data import Prepared, Table
 from manifold_core.data.readers import DELIMITERS
 from manifold_core.data.table import Column
 
@@ -17,7 +18,7 @@ from ..common.data import (
     COLOUR,
     COLUMNS,
     DATASET,
-    MOST_LISTED_COLUMNS,
+    MAX_LISTED_COLUMNS,
     UploadKey,
     positions_of,
     source_table,
@@ -35,7 +36,7 @@ READING_OPTIONS = {
     "skip_rows": "Rows above",
     "header": "First row",
 }
-ROLES = {"feature": "used", "label": "class", "id": "id", "other": "not used"}
+ROLES = {"feature": "annotation", "label": "class", "id": "id", "other": "annotation"}
 
 REVIEW = UploadKey("review", "The file to review", default="", follows=("dataset",), rebuilds=True)
 FIRST_COLUMN = Integer(
@@ -68,16 +69,16 @@ def panel(view: View) -> html.Section:
     return html.Section(html.Details([title, *body], open=stored), className="panel preview")
 
 
-def cells(view: View) -> html.Div:
+def cells(view: View, data: Prepared | None) -> html.Div:
     """The first rows, under a tick box for each column that could be a coordinate."""
     table = previewed_table(view)
     chosen = positions_of(table.names("feature"), table) if view[REVIEW] else view[COLUMNS]
     first = view[FIRST_COLUMN] - 1
     shown = range(first, min(first + SHOWN_COLUMNS, len(table.columns)))
-    used = set(chosen)
+    uses = _uses(table, chosen, None if view[REVIEW] else data)
     # The menu of colours lists only so many columns, so a wide table offers each one here.
-    colours = len(table.columns) > MOST_LISTED_COLUMNS and not view[REVIEW]
-    head = html.Tr([_heading(table.columns[p], p, p in used, colours) for p in shown])
+    colours = len(table.columns) > MAX_LISTED_COLUMNS and not view[REVIEW]
+    head = html.Tr([_heading(table.columns[p], p, uses.get(p), colours) for p in shown])
     rows = table.frame.iloc[:SHOWN_ROWS, shown.start : shown.stop].itertuples(index=False)
     body = [html.Tr([html.Td(_cell(value)) for value in row]) for row in rows]
     grid = html.Div(
@@ -135,8 +136,21 @@ def _reading_controls(key: str, table: Table) -> html.Div:
     return transfer_area(html.Div(controls, className="row reading"))
 
 
-def _heading(column: Column, position: int, used: bool, colours: bool) -> html.Th:
-    role = "feature" if used else "other" if column.role == "feature" else column.role
+def _uses(table: Table, chosen: Sequence[int], data: Prepared | None) -> dict[int, str]:
+    """What becomes of each ticked column."""
+    if data is None:
+        return dict.fromkeys(chosen, "ticked")
+    kept = positions_of(data.columns, table)
+    modelled = kept if data.method == "pca" else kept[: data.n_dimensions]
+    return (
+        dict.fromkeys(chosen, "left out")
+        | dict.fromkeys(kept, "embedding only")
+        | dict.fromkeys(modelled, "used")
+    )
+
+
+def _heading(column: Column, position: int, use: str | None, colours: bool) -> html.Th:
+    used = use is not None
     state: dict[str, Any] = {"aria-checked": json.dumps(used), "data-focus": f"tick-{position}"}
     tick = html.Button(
         _cell(column.name),
@@ -146,11 +160,13 @@ def _heading(column: Column, position: int, used: bool, colours: bool) -> html.T
         className="tick",
         **state,
     )
-    guess: list[Any] = [f"{position + 1} · {ROLES[role]}" + ("" if column.numeric else ", text")]
+    guess: list[Any] = [
+        f"{position + 1} · {use or ROLES[column.role]}" + ("" if column.numeric else ", text")
+    ]
     if colours:
         guess += [" · ", link("colour", None, {COLOUR: column.name})]
     contents = [tick, html.Small(guess)]
-    return html.Th(contents, scope="col", title=column.reason, className="used" * used)
+    return html.Th(contents, scope="col", title=column.reason, className="used" * (use == "used"))
 
 
 def _cell(value: Any) -> str:

@@ -87,7 +87,7 @@ def _drawing_sheet() -> list[Any]:
         html.Output(id="drawn-count", className="muted"),
     ]
     width, height = (round(side * PIXELS_PER_UNIT) for side in drawing.SHEET)
-    marks: dict[str, Any] = {"aria-label": "Drawing sheet", "data-most": drawing.MOST_POINTS}
+    marks: dict[str, Any] = {"aria-label": "Drawing sheet", "data-most": drawing.MAX_POINTS}
     sheet = html.Canvas(
         id="sheet", width=width, height=height, tabIndex=0, role="application", **marks
     )

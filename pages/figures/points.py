@@ -1,6 +1,8 @@
 """The data as a scatter, coloured by any column."""
 
+import re
 import textwrap
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,24 +10,25 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from manifold_core.arrays import Floats, Integers
+from manifold_core.arrays import Booleans, Floats, Integers
 from manifold_core.data.survey import sample_rows
 
 from .theme import CATEGORIES, GREY, INK, SEQUENTIAL, Trace, plain, typed
 
 # Points are drawn as vectors, so that they export as vectors; more than this makes a plot slow.
-MOST_POINTS = 3000
-MOST_CLASSES = 16
-LONGEST_LABEL = 28
+MAX_POINTS = 3000
+MAX_LABEL_LENGTH = 28
 SYMBOLS = ("circle", "diamond")
+MAX_CLASSES = len(SYMBOLS) * len(CATEGORIES)
+MISSING_LABELS = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", "?")
 
 
-def shown_rows(n_rows: int, most: int = MOST_POINTS) -> Integers:
+def shown_rows(n_rows: int, most: int = MAX_POINTS) -> Integers:
     """The rows to draw: all of them, or a seeded sample from the whole table."""
     return sample_rows(n_rows, most)
 
 
-def sample_note(n_rows: int, most: int = MOST_POINTS) -> str:
+def sample_note(n_rows: int, most: int = MAX_POINTS) -> str:
     """The sentence that a caption owes the reader when `shown_rows` is a sample."""
     if n_rows <= most:
         return ""
@@ -36,7 +39,7 @@ def point_traces(
     points: Floats,
     colour: pd.Series | None = None,
     *,
-    most: int = MOST_POINTS,
+    most: int = MAX_POINTS,
     images: bool = False,
     **marker: Any,
 ) -> list[Trace]:
@@ -48,6 +51,7 @@ def point_traces(
     rows = shown_rows(len(points), most)
     spatial = points.shape[1] == 3
     size = (6 if len(rows) <= 1000 else 4) / (2 if spatial else 1)
+    place = ", ".join(f"%{{{axis}:.5~g}}" for axis in "xyz"[: points.shape[1]])
 
     def trace(chosen: Integers, name: str, label: str, **style: Any) -> Trace:
         return {
@@ -57,36 +61,60 @@ def point_traces(
             "customdata": chosen.tolist(),
             "name": name,
             "showlegend": "symbol" in style,
-            "meta": {"images": images},
+            "meta": {"points": True, "images": images},
             "marker": {"size": size, "opacity": 0.8, **style, **marker},
-            "hovertemplate": f"{label}%{{x:.4~g}}, %{{y:.4~g}}<extra></extra>",
+            "hovertemplate": f"{label}{place}<extra></extra>",
         }
 
     if colour is None:
         return [trace(rows, "Data", "", color=GREY if spatial else INK, opacity=0.55)]
     values, title = colour.iloc[rows], _title(colour.name or "")
-    if _is_quantity(values):
-        numbers = values.to_numpy(dtype=float, na_value=np.nan)
-        style = {"color": typed(numbers), "colorbar": {"title": {"text": title}}}
-        label = f"{title} %{{marker.color:.4~g}}<br>"
-        return [trace(rows, "Data", label, colorscale=SEQUENTIAL, showscale=True, **style)]
-
-    commonest = values.value_counts()
-    classes = commonest[commonest > 0].index[:MOST_CLASSES]
+    missing = _is_missing(values)
     traces = []
-    for index, value in enumerate(sorted(classes, key=lambda v: (isinstance(v, str), v))):
-        lap, place = divmod(index, len(CATEGORIES))
-        name = _label(f"{value:g}" if isinstance(value, float) else value)
-        members = rows[values.isin([value]).to_numpy()]
-        traces.append(
-            trace(members, name, f"{name}<br>", color=CATEGORIES[place], symbol=SYMBOLS[lap])
-        )
+    if missing.any():
+        traces.append(trace(rows[missing], "missing", "missing<br>", color=GREY, symbol="circle"))
+    rows, values = rows[~missing], values[~missing]
+    if _is_quantity(values):
+        numbers = values.to_numpy(dtype=float)
+        style = {"color": typed(numbers), "colorbar": {"title": {"text": title}}}
+        label = f"{title} %{{marker.color:{'.5~g' if (numbers % 1).any() else 'd'}}}<br>"
+        scale = {"colorscale": SEQUENTIAL, "showscale": True}
+        return [*traces, trace(rows, "Data", label, **scale, **style)]
+
+    counts = values.value_counts()
+    commonest = counts[counts > 0].index[:MAX_CLASSES]
+    classes = sorted(commonest, key=lambda value: (isinstance(value, str), value))
     rest = ~values.isin(classes).to_numpy()
     if rest.any():
-        name = "missing" if values[rest].isna().all() else "other"
-        other = trace(rows[rest], name, "%{text}<br>", color=GREY, symbol="circle")
-        traces.insert(0, other | {"text": [_label(value) for value in values[rest]]})
+        other = trace(rows[rest], "other", "%{text}<br>", color=GREY, symbol="x")
+        traces.append(other | {"text": [hover_text(value) for value in values[rest]]})
+    texts = [as_text(value) for value in classes]
+    for value, name, slot in zip(classes, short_names(texts), _colour_slots(texts), strict=True):
+        lap, index = divmod(slot, len(CATEGORIES))
+        members, label = rows[values.isin([value]).to_numpy()], f"{hover_text(value)}<br>"
+        traces.append(
+            trace(members, plain(name), label, color=CATEGORIES[index], symbol=SYMBOLS[lap])
+        )
     return traces
+
+
+def as_text(value: object) -> str:
+    """A class or an id as the file has it: a whole number in full, with no decimal point."""
+    return f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def hover_text(value: object) -> str:
+    return plain(_shortened(as_text(value), 3 * MAX_LABEL_LENGTH))
+
+
+def short_names(names: Sequence[str]) -> list[str]:
+    """Names cut in the middle to fit a legend, but never so far that two read alike."""
+    shown, length = [_shortened(name, MAX_LABEL_LENGTH) for name in names], MAX_LABEL_LENGTH
+    while len(set(shown)) < len(set(names)):
+        length, counts = length * 5 // 4, Counter(shown)
+        pairs = zip(names, shown, strict=True)
+        shown = [_shortened(name, length) if counts[cut] > 1 else cut for name, cut in pairs]
+    return shown
 
 
 def stack_colour_bars(field_bar: dict[str, Any], traces: Sequence[Trace]) -> None:
@@ -106,15 +134,30 @@ def picture(pixels: Floats, low: float, high: float) -> Image.Image:
 def _is_quantity(values: pd.Series) -> bool:
     if not pd.api.types.is_numeric_dtype(values) or pd.api.types.is_bool_dtype(values):
         return False
-    return values.nunique() > MOST_CLASSES or bool((values.dropna() % 1 != 0).any())
+    return values.nunique() > MAX_CLASSES or bool((values.dropna() % 1 != 0).any())
 
 
-def _label(value: object) -> str:
-    text = str(value)
-    return plain(text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "…")
+def _is_missing(values: pd.Series) -> Booleans:
+    marks = set(MISSING_LABELS)
+    others = set(values.dropna().unique()) - marks
+    # Among codes such as EU and AS, NA is North America or Namibia.
+    if len(others) > 1 and all(re.fullmatch("[A-Z]{2}", str(other)) for other in others):
+        marks.remove("NA")
+    return (values.isna() | values.isin([*marks, np.inf, -np.inf])).to_numpy()
+
+
+def _colour_slots(names: Sequence[str]) -> Sequence[int]:
+    """Class 3 has the third colour even with no class 2, as its pen or its cluster has."""
+    numbered = {str(slot + 1): slot for slot in range(len(CATEGORIES))}
+    return [numbered[n] for n in names] if set(names) <= numbered.keys() else range(len(names))
+
+
+def _shortened(text: str, length: int) -> str:
+    half = length // 2
+    return text if len(text) <= length else f"{text[: half - 1]}…{text[-half:]}"
 
 
 def _title(name: object) -> str:
     """A column's name ends in its unit, so it takes a second line before any of it is cut."""
-    lines = textwrap.wrap(str(name), LONGEST_LABEL, max_lines=2, placeholder="…")
+    lines = textwrap.wrap(str(name), MAX_LABEL_LENGTH, max_lines=2, placeholder="…")
     return "<br>".join(map(plain, lines))

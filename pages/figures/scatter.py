@@ -4,6 +4,7 @@ import pandas as pd
 
 from manifold_core.data import Prepared
 
+from .labelling import labelled
 from .points import point_traces, shown_rows
 from .space import space_figure
 from .theme import Figure, figure
@@ -12,6 +13,6 @@ from .theme import Figure, figure
 def scatter_figure(data: Prepared, colour: pd.Series | None, revision: str) -> Figure:
     traces = point_traces(data.points[:, :3], colour, images=data.image_shape is not None)
     if data.n_dimensions == 2:
-        return figure(traces, *data.axis_names, revision=revision)
+        return labelled(figure(traces, *data.axis_names, revision=revision), data, (0, 1))
     drawn = data.points[shown_rows(len(data.points)), :3]
-    return space_figure(traces, data.axis_names[:3], drawn, revision)
+    return labelled(space_figure(traces, data.own_axis_names[:3], drawn, revision), data, (0, 1, 2))

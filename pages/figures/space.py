@@ -7,7 +7,7 @@ import numpy as np
 
 from manifold_core.arrays import Floats
 
-from .theme import Figure, Trace, figure, plain
+from .theme import MAX_ASPECT, Figure, Trace, figure, plain
 
 # Nearly along the third axis, and without perspective, which would lay near folds over far ones.
 CAMERA = {
@@ -18,7 +18,7 @@ CAMERA = {
 # The longest sides of a box that this camera shows whole, with its labels.
 ROOM = np.array([1.15, 1.15, 1.7])
 # A title is centred on its axis, and a longer one would cross the ticks or the next title.
-LONGEST_TITLE = 4
+MAX_TITLE_LENGTH = 4
 KEY_LINE_LETTERS, KEY_LINE_PIXELS = 45, 16
 # The theme's grey, already multiplied by its opacity as WebGL expects; else it vanishes on white.
 SCENE_GRID = "rgba(37,40,44,0.3)"
@@ -28,7 +28,7 @@ def space_figure(
     traces: Sequence[Trace], names: Sequence[str], drawn: Floats, revision: str, **layout: Any
 ) -> Figure:
     """3-D `traces` with one scale on all axes. `drawn` holds the places that they reach."""
-    key = _key(names) if max(map(len, names)) > LONGEST_TITLE else None
+    key = _key(names) if max(map(len, names)) > MAX_TITLE_LENGTH else None
     axes = {
         f"{axis}axis": {
             "title": {"text": axis if key else plain(name)},
@@ -61,7 +61,10 @@ def _key(names: Sequence[str]) -> dict[str, Any]:
 
 
 def _box(drawn: Floats) -> dict[str, float]:
-    """Sides in the data's proportions. Without perspective, their size is the only zoom."""
+    """Sides in the data's proportions, but none too thin to read.
+
+    Without perspective, their size is the only zoom.
+    """
     extents = np.ptp(drawn, axis=0)
     sides = extents / ((extents / ROOM).max() or 1)
-    return dict(zip("xyz", np.maximum(sides, 0.02).tolist(), strict=True))
+    return dict(zip("xyz", np.maximum(sides, sides.max() / MAX_ASPECT or 1).tolist(), strict=True))

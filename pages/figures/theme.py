@@ -15,19 +15,25 @@ from numpy.typing import ArrayLike
 from PIL import Image
 from plotly.colors import make_colorscale, sequential
 
+from manifold_core.arrays import Floats
+
 Figure: TypeAlias = dict[str, Any]
 Trace: TypeAlias = dict[str, Any]
 
 INK, PAPER, GREY, GRID = "#1b2430", "#ffffff", "#7a8594", "rgba(122,133,148,0.2)"
-# Okabe and Ito's colours, which colour-blind readers can tell apart, and two of Paul Tol's.
+# Okabe and Ito's colours, which colour-blind readers can tell apart, two of Paul Tol's, and two
+# more that lie far from all of those.
 BLUE, ORANGE, GREEN, VERMILION = "#0f7fc4", "#e69f00", "#009e73", "#d55e00"
 PINK, SKY, OLIVE, PURPLE = "#cc79a7", "#56b4e9", "#999933", "#aa4499"
-CATEGORIES = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILION, OLIVE, PURPLE)
+INDIGO, LIME = "#6f52ed", "#7ed321"
+CATEGORIES = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILION, OLIVE, PURPLE, LIME, INDIGO)
 # Without its darkest fifth, which is lost on a dark page.
 SEQUENTIAL = make_colorscale(sequential.Viridis[2:])
 # For a field under points and curves: it fades into the page, whether that is light or dark.
 WASH_RGB, WASH_OPACITIES = (58, 143, 204), (0, 0.07, 0.18, 0.35, 0.6)
 WASH = [[stop / 4, f"rgba{(*WASH_RGB, opacity)}"] for stop, opacity in enumerate(WASH_OPACITIES)]
+# With one scale on both axes, data more slender than this would be drawn as a line.
+MAX_ASPECT = 8
 FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 
 _AXIS = {
@@ -129,6 +135,13 @@ def typed(values: ArrayLike) -> dict[str, str]:
         "bdata": base64.b64encode(array.astype(f"<{kind}").tobytes()).decode(),
         "shape": ",".join(map(str, array.shape)),
     }
+
+
+def untyped(values: Any) -> Floats:
+    """The numbers in a trace, whether `typed` or listed. None becomes NaN."""
+    if not isinstance(values, dict):
+        return np.array(values, dtype=np.float64)
+    return np.frombuffer(base64.b64decode(values["bdata"]), f"<{values['dtype']}").astype(float)
 
 
 def joined(curves: ArrayLike) -> dict[str, dict[str, str]]:

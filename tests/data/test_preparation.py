@@ -20,7 +20,7 @@ def cloud(rows=200, columns=4, seed=0):
     return random.normal(size=(rows, columns)) @ random.normal(size=(columns, columns))
 
 
-@pytest.mark.parametrize("shape", [(200, 6), (30, 400), (150, 1100)])
+@pytest.mark.parametrize("shape", [(200, 6), (30, 400), (150, 1100), (1510, 1520)])
 def test_principal_components_match_a_singular_value_decomposition(shape):
     values = cloud(*shape) + 1e7
     data = prepare(table(values), method="pca", n_dimensions=4, scaling="none")
@@ -120,7 +120,7 @@ LINE = np.linspace(0, 1, 50)[:, None]
         (cloud(20, 2) * 1e200, {}, "too large"),
         (np.vstack([cloud(50, 2), [1e12, 1e12]]), {}, "outliers.*row 51"),
         (np.c_[LINE, LINE**2, 2 * LINE], {"method": "columns", "n_dimensions": 3}, "span only 2"),
-        (cloud(), {"n_dimensions": 11}, "from 2 to 10"),
+        (cloud(), {"n_dimensions": 51}, "from 2 to 50"),
         (cloud(), {"scaling": "log"}, "scaling must be"),
         (cloud(), {"columns": ["c0", "height"]}, "no column named “height”"),
     ],
@@ -182,3 +182,22 @@ def test_a_drawing_keeps_its_proportions_and_classes():
 def test_a_malformed_drawing_is_refused(marks):
     with pytest.raises(ValueError, match=r"drawing|sheet"):
         drawn_table(marks)
+
+
+@pytest.mark.parametrize("method", ["columns", "pca"])
+@pytest.mark.parametrize("scaling", ["none", "standardize", "common"])
+def test_points_go_back_to_the_columns_own_units(method, scaling):
+    values = cloud(40, 3) * [1, 20, 300] + 100
+    data = prepare(table(values), method=method, scaling=scaling, n_dimensions=3)
+    assert np.allclose(data.inverse_transform(data.points), values)
+    assert np.allclose(data.to_frame(data.points, reconstruct=True)[["c0", "c1", "c2"]], values)
+    flat = prepare(table(values), method=method, scaling=scaling)
+    assert np.allclose(flat.transform(flat.inverse_transform(flat.points)), flat.points)
+    with pytest.raises(ValueError, match="2 coordinates, and got 3"):
+        flat.inverse_transform(values)
+
+
+def test_fifty_components_can_be_kept():
+    data = prepare(table(cloud(200, 80)), n_dimensions=50)
+    assert np.allclose(np.corrcoef(data.points.T), np.eye(50))
+    assert len(data.axis_names) == 50

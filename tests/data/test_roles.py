@@ -8,7 +8,7 @@ from tests.data.tables import saved
 
 ROWS = 120
 RANDOM = np.random.default_rng(0)
-SCORES = pd.DataFrame(RANDOM.normal(size=(ROWS, 2)), columns=["PC1", "PC2"])
+SIZES = pd.DataFrame(RANDOM.normal(size=(ROWS, 2)), columns=["width", "depth"])
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ SCORES = pd.DataFrame(RANDOM.normal(size=(ROWS, 2)), columns=["PC1", "PC2"])
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_whole_numbers_are_measurements_unless_they_are_ids_years_or_classes(name, values, role):
-    table = read_text(SCORES.assign(**{name: 1 * values}).to_csv(index=False))
+    table = read_text(SIZES.assign(**{name: 1 * values}).to_csv(index=False))
     assert [column.role for column in table.columns] == ["feature", "feature", role]
 
 
@@ -61,19 +61,19 @@ def test_an_unnamed_class_is_found_first_or_last(load):
 
 @pytest.mark.parametrize("names", ["xyz", "XYZ"])
 def test_heights_on_a_lattice_keep_all_three_axes(names):
-    values = np.c_[np.indices((12, 10)).reshape(2, -1).T, SCORES["PC1"]]
+    values = np.c_[np.indices((12, 10)).reshape(2, -1).T, SIZES["width"]]
     table = read_text(pd.DataFrame(values, columns=list(names)).to_csv(index=False))
     np.testing.assert_array_equal(table.features, values)
 
 
 def test_row_names_that_r_has_read_back_are_an_id_after_filtering_too():
-    frame = SCORES.assign(X=3 * np.arange(ROWS) + 1)[["X", "PC1", "PC2"]]
-    assert list(read_text(frame.to_csv()).features) == ["PC1", "PC2"]
+    frame = SIZES.assign(X=3 * np.arange(ROWS) + 1)[["X", "width", "depth"]]
+    assert list(read_text(frame.to_csv()).features) == ["width", "depth"]
 
 
 def test_a_mostly_empty_column_costs_no_rows_unless_it_is_needed():
-    frame = SCORES.assign(mean=SCORES.mean().reset_index(drop=True))
+    frame = SIZES.assign(mean=SIZES.mean().reset_index(drop=True))
     table = read_text(frame.to_csv(index=False))
-    np.testing.assert_array_equal(table.features, SCORES)
+    np.testing.assert_array_equal(table.features, SIZES)
     assert "Not a coordinate: “mean” (mostly empty)." in table.notes
-    assert read_text(frame[["PC1", "mean"]].to_csv(index=False)).features.shape == (2, 2)
+    assert read_text(frame[["width", "mean"]].to_csv(index=False)).features.shape == (2, 2)

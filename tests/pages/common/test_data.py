@@ -26,7 +26,7 @@ def test_any_order_of_columns_survives_the_address(positions):
         ("noise", "nan"),
         ("columns", "1-999999"),
         ("columns", "0,1"),
-        ("dimensions", "11"),
+        ("dimensions", "51"),
         ("method", "tsne"),
         ("scaling", "log"),
     ],

@@ -8,9 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ImageColor
+from scipy.spatial.distance import pdist
 
 from pages.figures.points import point_traces, sample_note, shown_rows
-from pages.figures.theme import INK, figure, plain, typed
+from pages.figures.theme import CATEGORIES, GREY, INK, figure, plain, typed
 
 POINTS = np.random.default_rng(0).normal(size=(60, 2))
 
@@ -70,3 +71,30 @@ def test_a_long_column_name_keeps_its_unit_on_the_colour_bar():
     (trace,) = point_traces(np.eye(2), colour)
     title = trace["marker"]["colorbar"]["title"]["text"]
     assert title == "Mean fluorescence intensity<br>(&lt;i&gt;)"
+
+
+def legend(values):
+    traces = point_traces(POINTS[: len(values)], pd.Series(values, name="kind"))
+    return {trace["name"]: trace["marker"]["color"] for trace in traces}
+
+
+def test_ten_classes_get_ten_colours_that_lie_apart():
+    colours = [ImageColor.getrgb(colour) for colour in legend(list("abcdefghij")).values()]
+    assert pdist([*colours, ImageColor.getrgb(GREY)]).min() > 60
+
+
+def test_class_names_stay_distinct():
+    stem = "CD4+/CD45RA+/CD25- naive T cells of the donor "
+    for names in ([stem + "1", stem + "2"], [f"{stem}{n} {stem}" for n in (1, 2)]):
+        assert len(legend(names)) == 2
+    assert list(legend([20240101.0, 20240102.0])) == ["20240101", "20240102"]
+
+
+def test_a_missing_label_is_grey_and_no_class():
+    assert legend(["male", "NA", None]) == {"missing": GREY, "male": CATEGORIES[0]}
+    assert legend([0.5, np.nan, 1.5])["missing"] == GREY
+    assert list(legend(["EU", "NA", "AS"])) == ["AS", "EU", "NA"]
+
+
+def test_drawn_classes_keep_the_colours_of_their_pens():
+    assert legend(["2", "5"]) == {"2": CATEGORIES[1], "5": CATEGORIES[4]}

@@ -1,0 +1,103 @@
+"""Columns that belong together: ready-made components, a 2-D layout, longitude and latitude."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from manifold_core.data import survey
+
+# "PC1", "X_pca_0", "Comp.1", "Axis 1 (45.2%)", "umap_x".
+_NUMBERED = re.compile(r"(.*?)[\W_]*(\d{1,5}|(?<=[\W_])[xyzXYZ]|(?<=[a-z])[XYZ])(?:\s*[(\[].*)?")
+_COMPONENT_STEM = re.compile(
+    r"(.* )?(pc[aos]?|pcoa|prin|comp|components?|dim|dimension|axis|ev|evec|eigenvec(tor)?|n?mds"
+    r"|[dir]c|ica|lsi|svd|harmony|diffmap|latent|(pca?|component) scores?|principal coordinate)"
+)
+_LAYOUT_STEMS = {"UMAP": re.compile(r"\bumap\b"), "t-SNE": re.compile(r"\bt ?sne\b")}
+# What PLINK and EIGENSOFT call their files of scores.
+_COMPONENT_FILE = re.compile(r"\.(eigenvec|evec)(\.\w+)?$", re.IGNORECASE)
+_LONGITUDE, _LATITUDE = {"lon", "long", "lng", "longitude"}, {"lat", "latitude"}
+
+
+def words_of(name: str) -> list[str]:
+    """The words of a column's name, in lower case, whatever joins them."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def components(frame: pd.DataFrame, names: Sequence[str], file_name: str = "") -> list[str]:
+    """Those of `names` that are components already, from the first on.
+
+    The names, the file's extension or the values may say so.
+    """
+    series = _numbered_series(names)
+    for stem, members in series.items():
+        # "PCoA" and "tSNE" are one word each, so both ways to split a stem are tried.
+        spellings = (" ".join(words_of(text)) for text in (stem, stem.lower()))
+        if any(map(_COMPONENT_STEM.fullmatch, spellings)) and not _layout_kind(stem):
+            return members
+    if _COMPONENT_FILE.search(file_name):
+        return list(names)
+    for members in (*series.values(), list(names)):
+        if survey.are_scores(frame[members[:10]].to_numpy(np.float64)):
+            return members
+    return []
+
+
+def layouts(names: Sequence[str]) -> dict[str, list[str]]:
+    """The columns of each UMAP or t-SNE among `names`, under its title."""
+    found: dict[str, list[str]] = {}
+    for stem, members in _numbered_series(names).items():
+        if kind := _layout_kind(stem):
+            found[stem if kind in found else kind] = members
+    return found
+
+
+def map_axes(frame: pd.DataFrame, names: Sequence[str]) -> list[str]:
+    """The longitude and the latitude among `names`, if both are there and in degrees."""
+
+    def candidates(spellings: set[str], limit: float) -> Iterable[tuple[frozenset[str], str]]:
+        for name in names:
+            words = frozenset(words_of(name))
+            # The median, since a few cells may be mistyped or stand for a missing value.
+            if words & spellings and frame[name].abs().median() <= limit:
+                yield words - spellings - {"e", "w", "n", "s", "x", "y", "east", "north"}, name
+
+    latitudes = dict(candidates(_LATITUDE, 90))
+    for rest, longitude in candidates(_LONGITUDE, 360):
+        if latitudes.get(rest, longitude) != longitude:
+            return [longitude, latitudes[rest]]
+    return []
+
+
+def annotations(frame: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:
+    """Those of `names` that describe the points and do not place them, each with the reason."""
+    pictures = layouts(names)
+    aside = {name: f"a {kind} layout" for kind, members in pictures.items() for name in members}
+    others = [name for name in names if name not in aside]
+    if pictures and len(others) < 2:
+        kind, kept = next(iter(pictures.items()))
+        reason = f"an annotation beside the {kind}"
+    else:
+        kept, reason = components(frame, others) or others, "an annotation beside the components"
+    coordinates = set(kept)
+    return {name: aside.get(name, reason) for name in names if name not in coordinates}
+
+
+def _layout_kind(stem: str) -> str | None:
+    text = " ".join(words_of(stem))
+    return next((kind for kind, pattern in _LAYOUT_STEMS.items() if pattern.search(text)), None)
+
+
+def _numbered_series(names: Sequence[str]) -> dict[str, list[str]]:
+    """Names that share a stem and count from 0 or 1, in the order of their numbers."""
+    by_stem: dict[str, dict[int, str]] = {}
+    for name in names:
+        if len(name) <= 100 and (match := _NUMBERED.fullmatch(name)):
+            number = int(match[2]) if match[2].isdecimal() else "xyz".index(match[2].lower())
+            by_stem.setdefault(match[1], {}).setdefault(number, name)
+    return {
+        stem: [members[number] for number in sorted(members)]
+        for stem, members in by_stem.items()
+        if min(members) <= 1 and min(members) + 1 in members
+    }
