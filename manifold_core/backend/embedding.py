@@ -8,7 +8,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
 
 from manifold_core.arrays import Floats, Integers
 from manifold_core.backend.cache import cached
@@ -16,14 +15,21 @@ from manifold_core.backend.datasets import DataSpec, prepared, table_of
 from manifold_core.backend.progress import report
 from manifold_core.data import Table
 from manifold_core.data.table import Column, Facts
-from manifold_core.lllvm import LLLVM, ORIGINAL_SETTINGS, EmbeddingWarning, FitProgress
-from manifold_core.lllvm.graph import Graph
+from manifold_core.lllvm import (
+    LLLVM,
+    ORIGINAL_SETTINGS,
+    EmbeddingWarning,
+    FitProgress,
+    RankedEdges,
+    candidate_edges,
+)
 
-Pairs: TypeAlias = tuple[tuple[int, int], ...]
+Pair: TypeAlias = tuple[int, int]
+Pairs: TypeAlias = tuple[Pair, ...]
 
 HELD_OUT_IMAGES = 4
-MOST_NEW_ROWS = 100_000
-_SECONDS_BETWEEN_FRAMES = 0.3
+MAX_NEW_ROWS = 100_000
+_SECONDS_BETWEEN_REPORTS = 0.3
 
 
 @dataclass(frozen=True)
@@ -51,30 +57,23 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Neighbours:
-    """A graph over some `rows` of the points, its edges sorted with the most suspicious first."""
-
-    rows: Integers
-    edges: Integers
-
-
-@dataclass(frozen=True)
 class Embedding:
     """A finished fit. If its edges were edited, `before` is the model from which that was done.
 
-    `compared` then holds those two run to their ends, since only such bounds can be compared.
-    `short_circuit` is the missing edge that would do most harm, for trying out.
+    `compared` then holds those two run to their ends, since only such ELBOs can be compared.
+    `short_circuit` and `harmless_edge` are missing edges to try, unless the graph is complete.
     """
 
     model: LLLVM
     seconds: float
-    short_circuit: tuple[int, int]
+    short_circuit: Pair | None
+    harmless_edge: Pair | None
     before: LLLVM | None = None
     compared: tuple[LLLVM, LLLVM] | None = None
 
     @property
-    def neighbours(self) -> Neighbours:
-        return Neighbours(self.model.fitted_rows_, self.model.edges_)
+    def graph(self) -> RankedEdges:
+        return RankedEdges(self.model.fitted_rows_, self.model.edges_)
 
     @property
     def pruned_edges(self) -> Integers:
@@ -92,56 +91,54 @@ def held_out_rows(spec: DataSpec) -> Integers:
 
 
 @cached
-def neighbours(spec: DataSpec, n_components: int, n_neighbors: int) -> Neighbours:
+def initial_graph(spec: DataSpec, n_components: int, n_neighbors: int) -> RankedEdges:
     """The graph that a fit begins with. This is quick."""
     model = LLLVM(n_components, n_neighbors)
-    layout = model.lay_out(prepared(spec).all_columns, hold_out=held_out_rows(spec))
-    return Neighbours(layout.rows, layout.ranked_edges(layout.graph)[0])
+    return model.initial_graph(prepared(spec).all_columns, held_out_rows(spec))
 
 
 @cached
 def fit(spec: DataSpec, recipe: Recipe) -> Embedding:
     """Embed all the chosen columns, publishing each `FitProgress` as a partial result."""
-    data, frames = prepared(spec).all_columns, _Frames()
+    data, reporter = prepared(spec).all_columns, _ProgressReporter()
     before = None if recipe == recipe.unedited else fit(spec, recipe.unedited).model
     begin, compared = time.perf_counter(), None
     # The page shows the model's own list of warnings.
     with warnings.catch_warnings(action="ignore", category=EmbeddingWarning):
         if before is None:
             model = LLLVM(**recipe.keywords)
-            model.fit(data, hold_out=held_out_rows(spec), progress=frames)
+            model.fit(data, hold_out=held_out_rows(spec), progress=reporter)
         else:
-            refit = partial(before.refit, data, progress=frames)
+            refit = partial(before.refit, data, progress=reporter)
             model = refit(recipe.added, recipe.removed, early_stopping=before.stopped_early_)
             compared = (
                 refit() if before.stopped_early_ else before,
                 refit(recipe.added, recipe.removed) if model.stopped_early_ else model,
             )
     seconds = time.perf_counter() - begin
-    return Embedding(model, seconds, _short_circuit(data, model), before, compared)
+    return Embedding(model, seconds, *_edges_to_try(data, model), before, compared)
 
 
-class _Frames:
+class _ProgressReporter:
     """Publishes a fit's progress no faster than a page can draw it."""
 
     def __init__(self) -> None:
         self._last = -np.inf
 
     def __call__(self, progress: FitProgress) -> None:
-        if time.monotonic() - self._last < _SECONDS_BETWEEN_FRAMES:
+        if time.monotonic() - self._last < _SECONDS_BETWEEN_REPORTS:
             return
         self._last = time.monotonic()
-        stage = "trying starts and graphs, " if progress.racing else ""
+        stage = "trying initialisations and graphs, " if progress.initializing else ""
         report(None, f"{stage}iteration {len(progress.lower_bounds)}", partial=progress)
 
 
-def _short_circuit(data: Floats, model: LLLVM) -> tuple[int, int]:
-    """The two points that are nearest in space for how far apart they are along the graph."""
-    points = data[model.fitted_rows_]
-    graph = Graph.from_adjacency(model.graph_, len(points))
-    detours = graph.path_lengths(points) / (cdist(points, points) + graph.lengths(points).mean())
-    first, second = sorted(model.fitted_rows_[list(divmod(detours.argmax(), graph.n))].tolist())
-    return first, second
+def _edges_to_try(data: Floats, model: LLLVM) -> tuple[Pair | None, Pair | None]:
+    edges = candidate_edges(data[model.fitted_rows_], model.graph_)
+    if edges is None:
+        return None, None
+    (a, b), (c, d) = model.fitted_rows_[np.array(edges)].tolist()
+    return (a, b), (c, d)
 
 
 @dataclass(frozen=True)
@@ -157,9 +154,9 @@ def place(spec: DataSpec, model: LLLVM, upload: str) -> NewRows:
     """Put the rows of another stored table into a fitted embedding."""
     data = prepared(spec)
     table = data.matching(table_of(DataSpec(upload)))
-    if not 0 < len(table.features) <= MOST_NEW_ROWS:
+    if not 0 < len(table.features) <= MAX_NEW_ROWS:
         raise ValueError(
-            f"From 1 to {MOST_NEW_ROWS:,} complete rows can be placed at a time, and the file has "
+            f"From 1 to {MAX_NEW_ROWS:,} complete rows can be placed at a time, and the file has "
             f"{len(table.features):,}."
         )
     placed = model.transform_with_covariances(data.transform_columns(table.features))

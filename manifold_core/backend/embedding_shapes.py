@@ -9,10 +9,9 @@ from sklearn.decomposition import PCA
 from manifold_core.arrays import Floats, Integers
 from manifold_core.backend.cache import cached
 from manifold_core.backend.datasets import DataSpec, prepared
-from manifold_core.lllvm import LLLVM
-from manifold_core.lllvm.landmarks import choose_landmarks
+from manifold_core.lllvm import LLLVM, choose_landmarks
 
-_TANGENTS, _MOST_ELLIPSES = 60, 400
+_TANGENTS, _MAX_ELLIPSES = 60, 400
 # Sizes on screen, as shares of the picture's widest extent.
 _TANGENT_SIZE, _ELLIPSE_SIZE, _ELLIPSOID_SIZE = 0.045, 0.012, 0.036
 
@@ -76,7 +75,7 @@ def ellipses(model: LLLVM) -> tuple[Integers, Floats]:
     """
     d = model.n_components
     rings = list(combinations(range(d), min(d, 2)))
-    rows = model.fitted_rows_[:: -(-len(model.fitted_rows_) * len(rings) // _MOST_ELLIPSES)]
+    rows = model.fitted_rows_[:: -(-len(model.fitted_rows_) * len(rings) // _MAX_ELLIPSES)]
     variances, axes = np.linalg.eigh(model.embedding_covariances_[rows])
     radii = np.sqrt(np.maximum(variances, 0))
     size = _ELLIPSOID_SIZE if d == 3 else _ELLIPSE_SIZE

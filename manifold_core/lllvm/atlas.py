@@ -1,4 +1,4 @@
-"""A fitted embedding as a set of local charts, through which new points go in and come out."""
+"""A fitted embedding as local linear charts, which embed new points and decode coordinates."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ class Atlas:
     points: Floats  # (n, m)
     coordinates: Floats  # (n, d)
     maps: Floats  # (n, m, d)
-    covariances: Floats  # (n, d, d)
+    covariances: Floats  # (n, d, d), of the coordinates
     gamma: float
     alpha: float
     n_neighbors: int
@@ -37,14 +37,14 @@ class Atlas:
         for batch in gen_batches(len(points), _BATCH_ENTRIES // (self.n_neighbors * m * d) + 1):
             near = search.kneighbors(points[batch], return_distance=False)
             offsets = points[batch, None] - self.points[near]
-            # The map along an edge is the mean of those at its ends; the new end borrows its own.
+            # An edge's map is the mean of its ends'; a new point's is its neighbours' mean.
             maps = self.maps[near]
             maps = (maps + maps.mean(axis=1, keepdims=True)).swapaxes(2, 3) / 2
             precisions = 2 * self.gamma * maps @ maps.swapaxes(2, 3) + 2 * np.eye(d)
-            pull = precisions @ self.coordinates[near][..., None]
-            pull += 2 * self.gamma * maps @ offsets[..., None]
+            information = precisions @ self.coordinates[near][..., None]
+            information += 2 * self.gamma * maps @ offsets[..., None]
             covariances[batch] = np.linalg.inv(precisions.sum(axis=1) + self.alpha * np.eye(d))
-            means[batch] = (covariances[batch] @ pull.sum(axis=1))[..., 0]
+            means[batch] = (covariances[batch] @ information.sum(axis=1))[..., 0]
             fitted = np.abs(offsets[:, 0]).max(axis=1) < 1e-12
             means[batch][fitted] = self.coordinates[near[fitted, 0]]
             covariances[batch][fitted] = self.covariances[near[fitted, 0]]
@@ -54,18 +54,18 @@ class Atlas:
         """Average what the nearest charts predict."""
         search = NearestNeighbors(n_neighbors=self.n_neighbors).fit(self.coordinates)
         near = search.kneighbors(coordinates, return_distance=False)
-        level, slope = self._predictions(coordinates, near)
-        return level + self.reach * slope
+        constant, linear = self._predictions(coordinates, near)
+        return constant + self._linear_weight * linear
 
     @lazy
-    def reach(self) -> float:
+    def _linear_weight(self) -> float:
         """The weight on the linear terms that best predicts each fitted point from the others.
 
         It is near 1 on a smooth surface and near 0 on images, whose maps mostly fit noise.
         """
         search = NearestNeighbors(n_neighbors=self.n_neighbors).fit(self.coordinates)
-        level, slope = self._predictions(self.coordinates, search.kneighbors()[1])
-        weight = np.sum((self.points - level) * slope) / (np.sum(slope**2) + 1e-100)
+        constant, linear = self._predictions(self.coordinates, search.kneighbors()[1])
+        weight = np.sum((self.points - constant) * linear) / (np.sum(linear**2) + 1e-100)
         return float(np.clip(weight, 0, 1))
 
     def _predictions(self, coordinates: Floats, near: Integers) -> tuple[Floats, Floats]:
@@ -77,5 +77,5 @@ class Atlas:
             return mixing @ values / self.n_neighbors
 
         steps = coordinates[:, None] - self.coordinates[near]
-        slopes = (average(steps[..., r], self.maps[..., r]) for r in range(steps.shape[2]))
-        return average(np.ones(near.shape), self.points), np.asarray(sum(slopes))
+        terms = (average(steps[..., r], self.maps[..., r]) for r in range(steps.shape[2]))
+        return average(np.ones(near.shape), self.points), np.asarray(sum(terms))

@@ -1,4 +1,4 @@
-"""The neighbour graph: building it, joining its pieces, and its Laplacian."""
+"""The neighbour graph: building it, connecting it, and its Laplacian."""
 
 from dataclasses import dataclass
 
@@ -53,7 +53,7 @@ class Graph:
         return np.isin(edges @ [self.n, 1], self.edges @ [self.n, 1])
 
     def __reduce__(self) -> tuple:
-        # A stored model does without the dense matrices that were cached for its fit.
+        # Leaves the cached dense matrices out of a pickled model.
         return Graph, (self.n, self.edges)
 
     def weighted(self, weights: Floats) -> sparse.csr_array:
@@ -77,8 +77,8 @@ class Graph:
         return self.weighted(np.ones(len(self.edges)))
 
     @lazy
-    def pieces(self) -> Integers:
-        """The connected piece that each point lies in, numbered from 0."""
+    def components(self) -> Integers:
+        """The connected component that each point lies in, numbered from 0."""
         return csgraph.connected_components(self.adjacency, directed=False)[1]
 
     @lazy
@@ -92,7 +92,7 @@ class Graph:
 
     @lazy
     def green(self) -> Floats:
-        """The Laplacian's pseudo-inverse. The graph must be connected."""
+        """The Green's function: the Laplacian's pseudo-inverse. The graph must be connected."""
         shifted = self.laplacian.toarray() + 1 / self.n
         return np.ascontiguousarray(linalg.inv(shifted) - 1 / self.n)
 
@@ -100,7 +100,7 @@ class Graph:
 def neighbor_graph(distances: Floats, n_neighbors: int) -> Graph:
     """Join two points when either is among the other's nearest."""
     n = len(distances)
-    # Rounding lets the order of the rows settle ties, where noise that depends on the units would.
+    # Rounded, so that ties are broken by the rows' order and not by unit-dependent rounding error.
     ranked = np.round(distances / distances.max(), 11)
     np.fill_diagonal(ranked, np.inf)
     nearest = np.argsort(ranked, axis=1, kind="stable")[:, :n_neighbors]
@@ -108,13 +108,13 @@ def neighbor_graph(distances: Floats, n_neighbors: int) -> Graph:
 
 
 def joining_edges(graph: Graph, distances: Floats) -> Integers:
-    """The shortest links that make the graph connected: (n_pieces − 1, 2)."""
-    pieces = graph.pieces.copy()
+    """The shortest links that make the graph connected: (n_components − 1, 2)."""
+    components = graph.components.copy()
     links = []
-    while (outside := np.flatnonzero(pieces != pieces[0])).size:
-        inside = np.flatnonzero(pieces == pieces[0])
+    while (outside := np.flatnonzero(components != components[0])).size:
+        inside = np.flatnonzero(components == components[0])
         gaps = np.round(distances[np.ix_(inside, outside)] / distances.max(), 11)
         i, j = np.unravel_index(gaps.argmin(), gaps.shape)
         links.append((inside[i], outside[j]))
-        pieces[pieces == pieces[outside[j]]] = pieces[0]
+        components[components == components[outside[j]]] = components[0]
     return Graph.from_pairs(graph.n, links).edges

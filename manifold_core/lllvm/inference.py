@@ -1,4 +1,4 @@
-"""One iteration of variational EM for LL-LVM, and its lower bound.
+"""One iteration of variational EM for LL-LVM, and its evidence lower bound (ELBO).
 
 Point i has latent coordinates xᵢ and a local map Cᵢ, with yⱼ − yᵢ ≈ Cᵢ(xⱼ − xᵢ) along the edges
 of a graph with Laplacian L. The prior precisions are αI + 2L for each coordinate of x and
@@ -21,11 +21,11 @@ from manifold_core.threads import lazy
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class InferenceProblem:
     """What stays fixed during a fit.
 
     `data` is (n, m) and centred. It may be a rotation of `n_features` > m columns onto the
-    subspace that they span, which changes neither the posterior of x nor the bound.
+    subspace that they span, which changes neither the posterior of x nor the ELBO.
     """
 
     data: Floats
@@ -36,32 +36,32 @@ class Problem:
     learn_scale: bool = False
 
     @lazy
-    def roughness(self) -> float:
-        """tr(YᵀLY): the squared differences along the edges, which the maps are to explain."""
+    def dirichlet_energy(self) -> float:
+        """tr(YᵀLY): the sum of squared differences along the edges."""
         return float(np.sum(self.data * (self.graph.laplacian @ self.data)))
 
     @lazy
     def null_bound(self) -> float:
-        """The evidence for the same graph with no manifold, that is with every map zero."""
-        return self.expected_log_likelihood(self.best_gamma(self.roughness))
+        """The log evidence of the null model: the same graph with every map zero."""
+        return self.expected_log_likelihood(self.best_gamma(self.dirichlet_energy))
 
     @lazy
     def log_determinant(self) -> float:
-        """Of ε11ᵀ + L."""
+        """log det(ε11ᵀ + L)."""
         return np.log(self.graph.n * self.epsilon) + np.log(self.graph.eigenvalues[1:]).sum()
 
     def best_gamma(self, residual: float) -> float:
         return self.n_features * (self.graph.n - 1) / (2 * residual)
 
     def expected_log_likelihood(self, gamma: float) -> float:
-        """Valid where `gamma` is the best one for the expected residual."""
+        """E[log p(Y | x, C)]. `gamma` must be `best_gamma` of the expected residual."""
         n = self.graph.n
         per_column = self.log_determinant + (n - 1) * (np.log(2 * gamma) - 1)
         return self.n_features / 2 * (per_column - n * np.log(2 * np.pi))
 
 
 @dataclass(frozen=True, eq=False)
-class Maps:
+class MapPosterior:
     """q(C) and the hyperparameters: all that the next iteration depends on."""
 
     mean: Floats  # (m, d·n)
@@ -72,47 +72,51 @@ class Maps:
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
+class VariationalState:
     """The state after an iteration."""
 
     coordinates: Floats  # (d, n)
     covariance: Floats  # (d·n, d·n)
-    maps: Maps
+    maps: MapPosterior
     bound: float
 
 
-def start_from_coordinates(problem: Problem, coordinates: Floats, alpha: float) -> Maps:
-    """Fit the maps to a guessed embedding of shape (n, d), at the size that the prior expects."""
+def maps_from_coordinates(
+    problem: InferenceProblem, coordinates: Floats, alpha: float
+) -> MapPosterior:
+    """Fit the maps to an initial embedding of shape (n, d), scaled to suit the prior of x."""
     x = (coordinates - coordinates.mean(axis=0)).T
     x = x * np.sqrt(x.size / (2 * np.sum(x * (x @ problem.graph.laplacian))))
-    gamma = 10 * problem.best_gamma(problem.roughness)
-    scale = 2 * problem.roughness / (problem.graph.n * problem.n_features)
+    gamma = 10 * problem.best_gamma(problem.dirichlet_energy)
+    scale = 2 * problem.dirichlet_energy / (problem.graph.n * problem.n_features)
     scale = scale if problem.learn_scale else 1.0
     mean, covariance, _, _ = _update_maps(problem, x, np.outer(x, x), gamma, scale)
-    return Maps(mean, covariance, gamma, scale, alpha)
+    return MapPosterior(mean, covariance, gamma, scale, alpha)
 
 
-def start_at_random(
-    problem: Problem, n_components: int, alpha: float, random: np.random.RandomState
-) -> Maps:
-    """Standard normal maps, from which the authors start."""
+def random_maps(
+    problem: InferenceProblem, n_components: int, alpha: float, random: np.random.RandomState
+) -> MapPosterior:
+    """Standard normal maps, the authors' initialisation."""
     size = problem.graph.n * n_components
     mean = random.standard_normal((problem.data.shape[1], size))
-    return Maps(mean, np.eye(size), 10 * problem.best_gamma(problem.roughness), 1.0, alpha)
+    return MapPosterior(
+        mean, np.eye(size), 10 * problem.best_gamma(problem.dirichlet_energy), 1.0, alpha
+    )
 
 
-def signal_shares(problem: Problem, posterior: Posterior) -> Floats:
-    """For each latent direction, the share of its spread along the edges that is not just doubt.
+def signal_fractions(problem: InferenceProblem, state: VariationalState) -> Floats:
+    """For each latent direction, the mean's share of the expected Dirichlet energy of x.
 
     A direction that has collapsed to the prior scores near 0.
     """
-    x = posterior.coordinates
+    x = state.coordinates
     signal = x @ problem.graph.laplacian @ x.T
-    return linalg.eigvalsh(signal, signal + _slice_sums(problem.graph, posterior.covariance)[2])
+    return linalg.eigvalsh(signal, signal + _slice_sums(problem.graph, state.covariance)[2])
 
 
-def iterate(problem: Problem, maps: Maps) -> Posterior:
-    """Update q(x), q(C) and the hyperparameters in turn. No step can lower the bound.
+def iterate(problem: InferenceProblem, maps: MapPosterior) -> VariationalState:
+    """Update q(x), q(C) and the hyperparameters in turn. No update can lower the ELBO.
 
     Raises `LinAlgError` when `maps` is not a valid state, as an extrapolated one may not be.
     """
@@ -121,24 +125,24 @@ def iterate(problem: Problem, maps: Maps) -> Posterior:
     d, n = x.shape
     moment = np.outer(x, x)
     moment += x_covariance
-    x_total, _, x_rough = _slice_sums(graph, moment)
+    x_total, _, x_dirichlet = _slice_sums(graph, moment)
     mean, covariance, c_log_det, explained = _update_maps(
         problem, x, moment, maps.gamma, maps.scale
     )
     c_energy = _map_energy(problem, mean, covariance)
 
     # The residual's quadratic term follows from q(C) being the optimum, so Ψ− is not needed again.
-    residual = problem.roughness - explained / 2
+    residual = problem.dirichlet_energy - explained / 2
     residual += (dy * n * d - np.trace(c_energy) / maps.scale) / (2 * maps.gamma)
     if not residual > 0:
         raise linalg.LinAlgError("The residual is lost in rounding error.")
     gamma, scale, alpha = problem.best_gamma(residual), maps.scale, maps.alpha
     if problem.learn_alpha:
         alpha = _best_alpha(graph, np.trace(x_total) / d)
-    x_energy = alpha * x_total + 2 * x_rough
+    x_energy = alpha * x_total + 2 * x_dirichlet
 
     if problem.learn_scale:
-        forward = _balance(x_energy, c_energy / scale, n, dy)
+        forward = _rebalancing(x_energy, c_energy / scale, n, dy)
         backward = linalg.inv(forward)
         x, mean = forward @ x, (backward @ mean.reshape(-1, d, n)).reshape(mean.shape)
         _transform(x_covariance, forward)
@@ -154,10 +158,12 @@ def iterate(problem: Problem, maps: Maps) -> Posterior:
     c_divergence = (np.trace(c_energy) / scale - dy * (n * d + c_log_det + c_prior_log_det)) / 2
     bound = problem.expected_log_likelihood(gamma) - x_divergence - c_divergence
     updated = replace(maps, mean=mean, covariance=covariance, gamma=gamma, scale=scale, alpha=alpha)
-    return Posterior(x, x_covariance, updated, float(bound))
+    return VariationalState(x, x_covariance, updated, float(bound))
 
 
-def _update_coordinates(problem: Problem, maps: Maps) -> tuple[Floats, Floats, float]:
+def _update_coordinates(
+    problem: InferenceProblem, maps: MapPosterior
+) -> tuple[Floats, Floats, float]:
     """q(x): its mean, its covariance and that covariance's log-determinant."""
     graph, y = problem.graph, problem.data
     n = graph.n
@@ -169,15 +175,15 @@ def _update_coordinates(problem: Problem, maps: Maps) -> tuple[Floats, Floats, f
 
     # Σⱼ (Mᵢ + Mⱼ)ᵀ(yᵢ − yⱼ) over neighbours, expanded so that nothing is stored for each edge.
     local = maps.mean.reshape(y.shape[1], -1, n)
-    pull = np.einsum("kri,ik->ri", local, graph.laplacian @ y)
-    pull -= np.einsum("kri,ik->ri", local, y) @ graph.adjacency
-    spread = (graph.adjacency @ maps.mean.reshape(-1, n).T).reshape(n, y.shape[1], -1)
-    pull += np.einsum("ikr,ik->ri", spread, y)
-    return maps.gamma * (covariance @ pull.ravel()).reshape(-1, n), covariance, log_det
+    linear_term = np.einsum("kri,ik->ri", local, graph.laplacian @ y)
+    linear_term -= np.einsum("kri,ik->ri", local, y) @ graph.adjacency
+    neighbor_maps = (graph.adjacency @ maps.mean.reshape(-1, n).T).reshape(n, y.shape[1], -1)
+    linear_term += np.einsum("ikr,ik->ri", neighbor_maps, y)
+    return maps.gamma * (covariance @ linear_term.ravel()).reshape(-1, n), covariance, log_det
 
 
 def _update_maps(
-    problem: Problem, x: Floats, moment: Floats, gamma: float, scale: float
+    problem: InferenceProblem, x: Floats, moment: Floats, gamma: float, scale: float
 ) -> tuple[Floats, Floats, float, float]:
     """q(C) from the second moment of x, which is overwritten.
 
@@ -187,12 +193,9 @@ def _update_maps(
     graph, y = problem.graph, problem.data
     prior = (problem.epsilon + 2 * graph.laplacian.toarray()) / scale
     covariance, log_det = _posterior_covariance(graph, moment, -1.0, gamma, prior)
-    laplacian, rough = graph.laplacian, graph.laplacian @ y
+    laplacian, ly = graph.laplacian, graph.laplacian @ y
     cross = np.vstack(
-        [
-            along * rough + (laplacian @ along) * y - laplacian @ (along * y)
-            for along in x[:, :, None]
-        ]
+        [along * ly + (laplacian @ along) * y - laplacian @ (along * y) for along in x[:, :, None]]
     ).T
     mean = gamma * cross @ covariance
     return mean, covariance, log_det, float(np.sum(mean * cross))
@@ -220,20 +223,20 @@ def _slice_sums(graph: Graph, matrix: Floats) -> tuple[Floats, Floats, Floats]:
     n = graph.n
     slices = matrix.reshape(len(matrix) // n, n, -1, n)
     entries = graph.laplacian.tocoo()
-    rough = np.tensordot(entries.data, slices[:, entries.row, :, entries.col], axes=1)
-    return np.einsum("risi->rs", slices), slices.sum(axis=1).sum(axis=2), rough
+    dirichlet = np.tensordot(entries.data, slices[:, entries.row, :, entries.col], axes=1)
+    return np.einsum("risi->rs", slices), slices.sum(axis=1).sum(axis=2), dirichlet
 
 
-def _map_energy(problem: Problem, mean: Floats, covariance: Floats) -> Floats:
+def _map_energy(problem: InferenceProblem, mean: Floats, covariance: Floats) -> Floats:
     """The expected value of the quadratic form in the prior of C, as a d × d matrix."""
     graph = problem.graph
-    _, common, rough = _slice_sums(graph, covariance)
+    _, common, dirichlet = _slice_sums(graph, covariance)
     local = mean.reshape(len(mean), -1, graph.n)
     totals = local.sum(axis=2)
     smoothed = (mean.reshape(-1, graph.n) @ graph.laplacian).reshape(local.shape)
     common = problem.n_features * common + totals.T @ totals
-    rough = problem.n_features * rough + np.einsum("kri,ksi->rs", local, smoothed)
-    return problem.epsilon * common + 2 * rough
+    dirichlet = problem.n_features * dirichlet + np.einsum("kri,ksi->rs", local, smoothed)
+    return problem.epsilon * common + 2 * dirichlet
 
 
 def _best_alpha(graph: Graph, mean_square: float) -> float:
@@ -246,10 +249,10 @@ def _best_alpha(graph: Graph, mean_square: float) -> float:
     return float(np.exp(optimize.brentq(excess, *np.log(np.array([0.5, graph.n]) / mean_square))))
 
 
-def _balance(x_energy: Floats, c_energy: Floats, n: int, dy: int) -> Floats:
+def _rebalancing(x_energy: Floats, c_energy: Floats, n: int, dy: int) -> Floats:
     """The symmetric Q for which x → Qx, C → CQ⁻¹ best suits both priors.
 
-    The likelihood does not notice this change, so plain EM crawls along it.
+    The likelihood is invariant under this change, so plain EM converges slowly along it.
     """
 
     def root(matrix: Floats) -> Floats:

@@ -6,7 +6,7 @@ import pandas as pd
 from manifold_core.arrays import Floats, Integers
 
 # Candidates for each landmark. More would cover the data no better and cost time in proportion.
-_POOL = 20
+_CANDIDATES_PER_LANDMARK = 20
 
 
 def distinct_rows(data: Floats) -> Integers:
@@ -25,7 +25,7 @@ def choose_landmarks(
     sampling leaves none but favours the noisiest rows, so each pick then moves to the row nearest
     the middle of its cell.
     """
-    pool = random.permutation(rows)[: _POOL * n_landmarks]
+    pool = random.permutation(rows)[: _CANDIDATES_PER_LANDMARK * n_landmarks]
     points = data[pool] - data[pool].mean(axis=0)
     points /= np.abs(points).max()
     squares = np.einsum("ij,ij->i", points, points)
@@ -41,6 +41,6 @@ def choose_landmarks(
     for cell in range(n_landmarks):
         members = np.flatnonzero(cells == cell)
         offsets = np.linalg.norm(points[members] - points[members].mean(axis=0), axis=1)
-        # The two members of a pair are equally central; rounding leaves the choice to their order.
+        # Rounded, so that a tie, as in a cell of two, is broken by order and not by rounding error.
         chosen.append(members[np.round(offsets, 10).argmin()])
     return np.sort(pool[chosen])

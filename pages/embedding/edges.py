@@ -6,7 +6,8 @@ import numpy as np
 from dash import Input, State, callback, dcc, html
 
 from manifold_core.arrays import Integers
-from manifold_core.backend.embedding import Embedding, Neighbours
+from manifold_core.backend.embedding import Embedding
+from manifold_core.lllvm import RankedEdges
 
 from ..common.address import ADDRESS, Changes, change_settings, explain, link, notify
 from ..common.settings import View
@@ -22,7 +23,7 @@ def store() -> dcc.Store:
     return dcc.Store(id=PICKED)
 
 
-def by_kind(view: View, graph: Neighbours, result: Embedding | None) -> Edges:
+def by_kind(view: View, graph: RankedEdges, result: Embedding | None) -> Edges:
     edges = {
         "Edges": graph.edges,
         "Added": np.array(view[ADDED], dtype=np.int64),
@@ -38,7 +39,7 @@ def by_kind(view: View, graph: Neighbours, result: Embedding | None) -> Edges:
 def editor(view: View, result: Embedding | None) -> list[Any]:
     """Buttons for the edges most worth trying, and what an edit did to the bound."""
     buttons = []
-    if result is not None:
+    if result is not None and result.short_circuit:
         harm = _toggled(view, result.short_circuit, present=False)
         buttons.append(link("Add a short circuit", changes=harm, className="button primary"))
     if view[ADDED] or view[REMOVED]:

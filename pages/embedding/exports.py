@@ -98,7 +98,7 @@ def methods_table(view: View) -> pd.DataFrame:
     return pd.concat([data.row_ids, pd.DataFrame(numbers, index), *labels], axis=1, join="inner")
 
 
-def _entries(view: View) -> list[studies.Entry]:
+def _entries(view: View) -> list[studies.MethodResult]:
     if not (entries := studies.entries(view)):
         raise ValueError("No method has finished yet.")
     return entries

@@ -106,7 +106,7 @@ def _numbered(figure: Figure) -> Figure:
 
 def _data(view: View, result: Embedding | None) -> tuple[Figure, str]:
     spec, editing = data_spec(view), view[PART] == "edges"
-    graph = result.neighbours if result else first_graph(view)
+    graph = result.graph if result else first_graph(view)
     truth = shapes.true_view(spec) if view[PICTURE] == "truth" else None
     picture = truth or shapes.data_view(spec, int(view[PICTURE]))
     planes = result and view[TANGENTS] and not editing
@@ -134,7 +134,7 @@ def _under_way(view: View, progress: FitProgress | None) -> list[Any]:
     places[progress.rows] = progress.embedding
     return [
         embedding_figure(places, rows=progress.rows, **_common(view)),
-        f"Not finished: iteration {len(progress.lower_bounds)} from the {progress.start} start.",
+        f"Not finished: iteration {len(progress.lower_bounds)}.",
         bound_figure(progress.lower_bounds),
         statistic("So far", signed(progress.lower_bounds[-1], 1)),
     ]
@@ -157,7 +157,7 @@ def _embedding(view: View, result: Embedding) -> tuple[Figure, list[Any]]:
             caption.append("Drag round points to find them in the data.")
     figure = embedding_figure(
         model.embedding_,
-        edges=edges.by_kind(view, result.neighbours, result) if editing else None,
+        edges=edges.by_kind(view, result.graph, result) if editing else None,
         ellipses=shapes.ellipses(model) if uncertain else None,
         marks=marks,
         rows=model.fitted_rows_ if editing else None,

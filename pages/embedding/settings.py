@@ -3,13 +3,14 @@
 import math
 import re
 
-from manifold_core.backend.embedding import Embedding, Neighbours, Pairs, Recipe, fit, neighbours
+from manifold_core.backend.embedding import Embedding, Pairs, Recipe, fit, initial_graph
+from manifold_core.lllvm import RankedEdges
 
 from ..common.data import DATASET, UploadKey, current_data, data_spec, source_table
 from ..common.jobs import Job
 from ..common.settings import Choice, Entry, Integer, Setting, Switch, View
 
-MOST_EDITS = 100
+MAX_EDITS = 100
 # The values of the published experiments.
 _PAPER_NEIGHBOURS = {"swiss_roll": 7, "us_precipitation": 12}
 
@@ -26,8 +27,8 @@ class _Edges(Entry[Pairs]):
             if not 1 <= first < second <= n:
                 raise ValueError(f"give pairs of different points from 1 to {n}, as in 3-17,5-40")
             pairs.add((first - 1, second - 1))
-        if len(pairs) > MOST_EDITS:
-            raise ValueError(f"give at most {MOST_EDITS} edges")
+        if len(pairs) > MAX_EDITS:
+            raise ValueError(f"give at most {MAX_EDITS} edges")
         ends = {row for pair in pairs for row in pair}
         if ends and (absent := ends.difference(first_graph(view).rows.tolist())):
             raise ValueError(f"point {min(absent) + 1} is not among those drawn in the graph")
@@ -165,9 +166,9 @@ def recipe(view: View) -> Recipe:
     )
 
 
-def first_graph(view: View) -> Neighbours:
+def first_graph(view: View) -> RankedEdges:
     """The rows that are fitted, and their edges before any is pruned or edited."""
-    return neighbours(data_spec(view), int(view[LATENT]), view[NEIGHBOURS])
+    return initial_graph(data_spec(view), int(view[LATENT]), view[NEIGHBOURS])
 
 
 FIT = Job("embedding", lambda view: fit.call(data_spec(view), recipe(view)), label="Fitting LL-LVM")

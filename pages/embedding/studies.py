@@ -5,7 +5,13 @@ from typing import Any
 from dash import Input, Output, callback, html
 
 from manifold_core.backend.embedding_shapes import true_view
-from manifold_core.backend.embedding_studies import Entry, Trial, comparison, finished_part, sweep
+from manifold_core.backend.embedding_studies import (
+    MethodResult,
+    SweepResult,
+    comparison,
+    finished_part,
+    sweep,
+)
 
 from ..common.address import change_settings, link, notify
 from ..common.data import colour_values, current_data, data_spec
@@ -61,11 +67,11 @@ def comparison_stage(view: View) -> list[Any]:
     return [COMPARISON.strip(), LIVE_GRID.region(view, GRID.panel(), scores)]
 
 
-def trials(view: View) -> list[Trial]:
+def trials(view: View) -> list[SweepResult]:
     return SWEEP.result(view) or finished_part(SWEEP.partial(view))
 
 
-def entries(view: View) -> list[Entry]:
+def entries(view: View) -> list[MethodResult]:
     return COMPARISON.result(view) or finished_part(COMPARISON.partial(view))
 
 
@@ -133,7 +139,7 @@ def draw_comparison(view: View, _tick: object) -> list[Any]:
     return [figure, [*_edits_note(view, "Only LL-LVM"), " ".join(caption)], _score_table(done)]
 
 
-def _score_table(done: list[Entry]) -> list[Any]:
+def _score_table(done: list[MethodResult]) -> list[Any]:
     rows = []
     for title, field, form, better in (
         ("Trustworthiness (1 is best)", "trustworthiness", "{:.3f}", max),

@@ -8,7 +8,7 @@ import pandas as pd
 
 from manifold_core.arrays import Floats
 from manifold_core.backend.embedding_shapes import DataView
-from manifold_core.backend.embedding_studies import Entry, Trial
+from manifold_core.backend.embedding_studies import MethodResult, SweepResult
 
 from .embedding import spread
 from .points import point_traces
@@ -17,7 +17,7 @@ from .theme import BLUE, GREEN, GREY, GRID, Figure, figure, plain
 _COLUMNS, _ROWS = 4, 2
 
 
-def sweep_figure(trials: Sequence[Trial], title: str, current: int) -> Figure:
+def sweep_figure(trials: Sequence[SweepResult], title: str, current: int) -> Figure:
     """The bound above the gain, against one setting, with a line at its `current` value."""
     values = [trial.value for trial in trials]
     curves = {
@@ -55,7 +55,7 @@ def sweep_figure(trials: Sequence[Trial], title: str, current: int) -> Figure:
 
 
 def comparison_figure(
-    entries: Sequence[Entry],
+    entries: Sequence[MethodResult],
     colour: pd.Series | None = None,
     truth: DataView | None = None,
     *,
@@ -101,7 +101,7 @@ def comparison_figure(
     )
 
 
-def _heading(entry: Entry) -> str:
+def _heading(entry: MethodResult) -> str:
     scores, title = entry.scores, f"<b>{entry.attempt.method}</b>"
     if scores is None:
         return f"{title}<br>failed"

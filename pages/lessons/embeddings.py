@@ -30,7 +30,7 @@ METHOD = Choice(
     options={name: name for name in ("LL-LVM", "GP-LVM", "Isomap", "PCA")},
     **OF_LESSON,
 )
-REACH = own(NEIGHBOURS, "lesson_neighbours", default=7)
+LESSON_NEIGHBOURS = own(NEIGHBOURS, "lesson_neighbours", default=7)
 AUTHORS = own(ORIGINAL, "lesson_original")
 EDGE = Choice(
     "lesson_edge",
@@ -192,10 +192,10 @@ UNROLLING = Lesson(
             Panel(Plot("lesson-maps", "The roll and its local maps"), _draw_maps, fitted.DATA),
             Panel(Plot("lesson-unrolled", "In two dimensions"), _draw_method, studies.GRID),
         ],
-        [METHOD, REACH],
+        [METHOD, LESSON_NEIGHBOURS],
         lambda view: {
             DATASET: "swiss_roll",
-            NEIGHBOURS: view[REACH],
+            NEIGHBOURS: view[LESSON_NEIGHBOURS],
             PART: "fit" if view[METHOD] == "LL-LVM" else "methods",
         },
         studies.COMPARISON.work,

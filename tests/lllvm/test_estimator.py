@@ -1,7 +1,10 @@
 import pickle
+from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.manifold import trustworthiness
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier, kneighbors_graph
@@ -11,8 +14,10 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from manifold_core.baselines.scores import r_squared
 from manifold_core.data import prepare, read_table
-from manifold_core.lllvm import LLLVM, ORIGINAL_SETTINGS, EmbeddingWarning
-from manifold_core.lllvm.search import Distortion
+from manifold_core.lllvm import LLLVM, ORIGINAL_SETTINGS, EmbeddingWarning, candidate_edges, em
+from manifold_core.lllvm.graph import neighbor_graph
+from manifold_core.lllvm.inference import iterate
+from manifold_core.lllvm.multistart import TrustworthinessLoss
 from tests.lllvm.samples import half_pipe, roll
 
 pytestmark = pytest.mark.filterwarnings("ignore::manifold_core.lllvm.EmbeddingWarning")
@@ -167,18 +172,56 @@ def test_doubtful_results_come_with_a_warning(data, message):
 
 
 @pytest.mark.parametrize("settings", [{}, {"learn_alpha": True}, ORIGINAL_SETTINGS])
-def test_progress_follows_a_bound_that_never_falls(settings):
-    seen = []
+def test_no_plain_step_is_rejected_and_progress_follows_the_fit(settings):
+    seen, settings = [], settings | {"tol": 0, "max_iter": 15, "early_stopping": False}
     model = LLLVM(**settings).fit(half_pipe(50)[0], progress=seen.append)
-    assert np.diff(model.lower_bounds_).min() >= 0
-    assert model.lower_bounds_[-1] > model.lower_bounds_[0]
-    np.testing.assert_array_equal(seen[-1].lower_bounds[: model.n_iter_], model.lower_bounds_)
+    # A plain step that lowered the ELBO would have ended the run, with another reason.
+    assert model.stop_reason_ == "max_iter"
+    assert model.n_iter_ >= (11 if model.accelerate else 15)
+    np.testing.assert_array_equal(seen[-1].lower_bounds, model.lower_bounds_)
 
 
-def test_distortion_is_scikit_learns_trustworthiness():
+@pytest.mark.parametrize("fault", ["falls", "raises"])
+def test_a_rejected_step_is_not_convergence(monkeypatch, fault):
+    calls = count(1)
+
+    def faulty(problem, maps):
+        state = iterate(problem, maps)
+        if next(calls) < 3:
+            return state
+        if fault == "raises":
+            raise np.linalg.LinAlgError
+        return replace(state, bound=state.bound - 1e3)
+
+    monkeypatch.setattr(em, "iterate", faulty)
+    model = LLLVM(init="isomap", prune=False).fit(half_pipe(50)[0])
+    assert (model.converged_, model.stop_reason_, model.n_iter_) == (False, "rounding_error", 2)
+
+
+def test_sparse_input_is_refused(pipe_model):
+    data = sparse.csr_array(half_pipe()[0])
+    model = pipe_model
+    for method in (LLLVM().fit, model.transform, model.refit, model.score, model.inverse_transform):
+        with pytest.raises(ValueError, match="sparse"):
+            method(data)
+
+
+def test_the_control_edge_is_as_long_as_the_short_circuit_but_stays_on_the_surface():
+    data, truth = roll(600, 0)
+    distances = np.linalg.norm(truth[:, None] - truth, axis=2)
+    graph = neighbor_graph(distances, 7)
+    short, harmless = candidate_edges(data, graph.adjacency)
+    lengths = [np.linalg.norm(data[i] - data[j]) for i, j in (short, harmless)]
+    assert lengths[1] == pytest.approx(lengths[0], rel=0.05)
+    assert distances[tuple(short)] > 4 * lengths[0]
+    assert distances[tuple(harmless)] < 1.25 * lengths[1]
+    assert candidate_edges(data[:5], 1 - np.eye(5)) is None
+
+
+def test_the_loss_is_one_less_scikit_learns_trustworthiness():
     data = np.random.default_rng(0).normal(size=(60, 5))
     expected = 1 - trustworthiness(data, data[:, :2], n_neighbors=10)
-    assert Distortion(data)(data[:, :2]) == pytest.approx(expected)
+    assert TrustworthinessLoss(data)(data[:, :2]) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("name", ["penguins.csv", "spiral.txt", "small_plink.eigenvec"])

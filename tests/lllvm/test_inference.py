@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
-from manifold_core.lllvm import summary
+from manifold_core.lllvm import diagnostics
 from manifold_core.lllvm.graph import Graph
-from manifold_core.lllvm.inference import Maps, Problem, iterate, start_at_random
+from manifold_core.lllvm.inference import InferenceProblem, MapPosterior, iterate, random_maps
 from tests.lllvm.samples import connected_graph
 
 
@@ -15,8 +15,8 @@ def random_problem(seed, n, dy, d, **learning):
     data = np.tanh(random.normal(size=(n, d)) @ random.normal(size=(d, dy)))
     data += 0.1 * random.normal(size=data.shape)
     data -= data.mean(axis=0)
-    problem = Problem(data, connected_graph(data, 2), dy, 0.01, **learning)
-    return problem, start_at_random(problem, d, 0.5, random)
+    problem = InferenceProblem(data, connected_graph(data, 2), dy, 0.01, **learning)
+    return problem, random_maps(problem, d, 0.5, random)
 
 
 def test_plain_iterations_match_the_authors_implementation(shared):
@@ -25,11 +25,13 @@ def test_plain_iterations_match_the_authors_implementation(shared):
     n, dy = data.shape
     order = np.arange(n * d).reshape(n, d).T.ravel()
     both = np.ix_(order, order)
-    problem = Problem(
+    problem = InferenceProblem(
         data, Graph.from_adjacency(reference["G"], n), dy, float(reference["epsilon"])
     )
     gamma, alpha = float(reference["gamma_0"]), float(reference["alpha"])
-    maps = Maps(reference["mean_C_0"][:, order], reference["cov_C_0"][both], gamma, 1.0, alpha)
+    maps = MapPosterior(
+        reference["mean_C_0"][:, order], reference["cov_C_0"][both], gamma, 1.0, alpha
+    )
     states = {}
     for step in range(1, 6):
         states[step] = iterate(problem, maps)
@@ -105,6 +107,6 @@ def test_relative_covariances_are_those_about_the_centroid():
     factor = np.random.default_rng(0).normal(size=(n * d, n * d))
     centring = np.kron(np.eye(d), np.eye(n) - 1 / n)
     expected = centring @ factor @ factor.T @ centring
-    blocks = summary.relative_blocks(factor @ factor.T, n)
+    blocks = diagnostics.relative_blocks(factor @ factor.T, n)
     for point in range(n):
         np.testing.assert_allclose(blocks[point], expected[point::n, point::n])

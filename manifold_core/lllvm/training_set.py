@@ -14,23 +14,24 @@ from manifold_core.lllvm.landmarks import choose_landmarks, distinct_rows
 from manifold_core.threads import lazy
 
 # Time grows with the cube of the rows fitted: 700 take about three times as long as 500.
-MOST_WHOLE_ROWS, LANDMARKS = 700, 500
+MAX_ROWS_WITHOUT_LANDMARKS, DEFAULT_LANDMARKS = 700, 500
 # Rows times latent dimensions. A fit holds about ten square matrices of this size: 3 GB.
-MOST_UNKNOWNS = 6000
-# The shares of the edges, most suspicious first, that a fit tries to do without.
-_TRIMS = (0.025, 0.05, 0.12)
+MAX_LATENT_VARIABLES = 6000
+# The fractions of the edges, highest short-circuit score first, that a fit tries removing.
+_PRUNED_FRACTIONS = (0.025, 0.05, 0.12)
 # In multiples of the distance from the middle that holds nine rows in ten.
 _FAR = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class TrainingSet:
     """The fitted `rows` as `points`: their `varying` columns, less `centre`, over `unit`.
 
     `graph` numbers them from 0. Methods take and give edges as pairs of the table's own rows.
     """
 
     rows: Integers
+    outliers: Integers
     points: Floats
     varying: Booleans
     centre: Floats
@@ -47,17 +48,17 @@ class Layout:
         return self.points.shape[1]
 
     @property
-    def log_volume(self) -> float:
-        """What a log density of `points` exceeds that of the same rows in their own units by."""
+    def log_jacobian(self) -> float:
+        """The log Jacobian of the scaling: subtract it to get a log density in the data's units."""
         return self.n_features * (len(self.rows) - 1) * np.log(self.unit)
 
     @lazy
-    def compact(self) -> Floats:
+    def reduced(self) -> Floats:
         """The points, rotated into no more columns than there are rows."""
         return self.points if self._basis is None else self.points @ self._basis
 
     def expand(self, vectors: Floats) -> Floats:
-        """Column vectors in the space of `compact`, rotated back."""
+        """Column vectors in the space of `reduced`, rotated back."""
         return vectors if self._basis is None else self._basis @ vectors
 
     @lazy
@@ -77,59 +78,61 @@ class Layout:
         return data
 
     def ranked_edges(self, graph: Graph) -> tuple[Integers, Floats]:
-        """A graph's edges and their scores as short circuits, the most suspicious first."""
-        scores = self._suspicion if graph is self.graph else self._score(graph)
+        """A graph's edges and their scores as short circuits, the highest score first."""
+        scores = self._scores if graph is self.graph else self._score(graph)
         order = np.argsort(-scores, kind="stable")
         return self.rows[graph.edges[order]], scores[order]
 
     def missing_from(self, graph: Graph) -> Integers:
-        """The edges that a pruned graph has lost, the most suspicious first."""
-        order = np.argsort(-self._suspicion, kind="stable")
+        """The edges that a pruned graph has lost, the highest score first."""
+        order = np.argsort(-self._scores, kind="stable")
         edges = self.graph.edges[order]
         return self.rows[edges[~graph.has(edges)]]
 
     def pruned_graphs(self) -> list[Graph]:
-        """The graphs to choose from: whole, without its clear short circuits, and trimmed more."""
+        """The graphs to choose from: whole, without its clear short circuits, and pruned more."""
         if self.is_given:
             return [self.graph]
-        distances = squareform(pdist(self.compact))
-        trimmed = [
-            pruning.without_suspects(self.graph, self._suspicion, distances, share)
-            for share in _TRIMS
+        distances = squareform(pdist(self.reduced))
+        pruned = [
+            pruning.prune(self.graph, self._scores, distances, fraction)
+            for fraction in _PRUNED_FRACTIONS
         ]
-        # The heaviest trim parts groups, but on a surface it opens holes that would pass for folds.
-        clear = pruning.short_circuits(self.compact, self.graph, trimmed[-2])
+        # Not the most pruned graph: on a surface it has holes, whose detours look like folds'.
+        clear = pruning.short_circuits(self.reduced, self.graph, pruned[-2])
         graphs: dict[bytes, Graph] = {}
-        for graph in (self.graph, self.graph.without_edges(clear), *trimmed):
+        for graph in (self.graph, self.graph.without_edges(clear), *pruned):
             graphs.setdefault(graph.edges.tobytes(), graph)
         return list(graphs.values())
 
-    def edited(self, data: Floats, edges: Integers, add: ArrayLike, remove: ArrayLike) -> "Layout":
+    def edited(
+        self, data: Floats, edges: Integers, add: ArrayLike, remove: ArrayLike
+    ) -> "TrainingSet":
         """The same points, joined by `edges` with some changes."""
         same = len(data) > self.rows[-1] and data.shape[1] == len(self.varying)
         if not (same and np.allclose(self.standardize(data[self.rows]), self.points)):
             raise ValueError("A refit needs the same data as the fit.")
-        graph = Graph.from_pairs(len(self.rows), self._places(edges))
-        graph = graph.without_edges(self._places(remove)).with_edges(self._places(add))
+        graph = Graph.from_pairs(len(self.rows), self._positions(edges))
+        graph = graph.without_edges(self._positions(remove)).with_edges(self._positions(add))
         _check_connected(graph, "Without those edges the graph")
         links = self.joining_edges[graph.has(self.joining_edges)]
         return replace(self, graph=graph, joining_edges=links, is_given=True)
 
-    def _places(self, pairs: ArrayLike) -> Integers:
+    def _positions(self, pairs: ArrayLike) -> Integers:
         ends = np.reshape(pairs, (-1, 2))
-        if strangers := np.setdiff1d(ends, self.rows).tolist():
-            raise ValueError(f"Row {strangers[0]} is not among the rows in the graph.")
+        if absent := np.setdiff1d(ends, self.rows).tolist():
+            raise ValueError(f"Row {absent[0]} is not among the rows in the graph.")
         return np.searchsorted(self.rows, ends)
 
     @lazy
-    def _suspicion(self) -> Floats:
+    def _scores(self) -> Floats:
         return self._score(self.graph)
 
     def _score(self, graph: Graph) -> Floats:
-        return pruning.suspicion(self.compact, graph, self.n_components)
+        return pruning.short_circuit_scores(self.reduced, graph, self.n_components)
 
 
-def lay_out(
+def build_training_set(
     data: Floats,
     adjacency: ArrayLike | None,
     hold_out: ArrayLike,
@@ -137,11 +140,12 @@ def lay_out(
     n_neighbors: int,
     n_landmarks: int | str,
     random: np.random.RandomState,
-) -> Layout:
+) -> TrainingSet:
     """Choose the rows and build their graph, or take the user's `adjacency` over all the rows."""
     rows = np.setdiff1d(distinct_rows(data), _checked_rows(hold_out, len(data)))
     warnings = []
-    if adjacency is None and len(far := _far_rows(data, rows)):
+    far = _far_rows(data, rows) if adjacency is None else rows[:0]
+    if len(far):
         rows = np.setdiff1d(rows, far)
         warnings.append(
             f"Far outliers were placed but not fitted, as they would swamp the rest: {len(far):,} "
@@ -152,17 +156,17 @@ def lay_out(
             f"{n_components} latent dimensions need at least {n_components + 2} distinct rows, "
             f"and the data has {len(rows)}."
         )
-    most, count = (MOST_WHOLE_ROWS, LANDMARKS) if n_landmarks == "auto" else (int(n_landmarks),) * 2
-    uses_landmarks = adjacency is None and len(rows) > most
+    max_rows, count = MAX_ROWS_WITHOUT_LANDMARKS, DEFAULT_LANDMARKS
+    if n_landmarks != "auto":
+        max_rows = count = int(n_landmarks)
+    uses_landmarks = adjacency is None and len(rows) > max_rows
     rows = rows if adjacency is None else np.arange(len(data))
-    if (
-        not n_components
-        < (n := count if uses_landmarks else len(rows))
-        <= MOST_UNKNOWNS / n_components
-    ):
+    n = count if uses_landmarks else len(rows)
+    if not n_components < n <= MAX_LATENT_VARIABLES / n_components:
         raise ValueError(
             f"With {n_components} latent dimensions the graph can have from {n_components + 1} to "
-            f"{MOST_UNKNOWNS // n_components:,} points, not {n:,}. Use n_landmarks and no graph."
+            f"{MAX_LATENT_VARIABLES // n_components:,} points, not {n:,}. "
+            "Use n_landmarks and no graph."
         )
     if uses_landmarks:
         rows = choose_landmarks(data, rows, count, random)
@@ -195,8 +199,9 @@ def lay_out(
                 "More neighbours may connect them."
             )
     given = adjacency is not None
-    return Layout(
+    return TrainingSet(
         rows,
+        far,
         points,
         varying,
         centre,
@@ -229,8 +234,8 @@ def _far_rows(data: Floats, rows: Integers) -> Integers:
 
 
 def _check_connected(graph: Graph, subject: str) -> None:
-    if graph.pieces.any():
+    if graph.components.any():
         raise ValueError(
-            f"{subject} is disconnected: it has {graph.pieces.max() + 1} pieces, and LL-LVM needs "
-            "a path between every two points."
+            f"{subject} is disconnected: it has {graph.components.max() + 1} pieces, and LL-LVM "
+            "needs a path between every two points."
         )

@@ -1,4 +1,4 @@
-"""Embeddings to start from. EM finds only a local optimum, so the start decides much."""
+"""Initial embeddings. EM finds only a local optimum, so the result depends on them."""
 
 from collections.abc import Callable
 
@@ -12,9 +12,9 @@ from manifold_core.lllvm.graph import Graph
 def _leading_coordinates(gram: Floats, n_components: int) -> Floats:
     n = len(gram)
     values, vectors = linalg.eigh(gram, subset_by_index=(n - n_components, n - 1))
-    # A coordinate that starts at exactly zero stays there, so each gets at least a trace.
+    # A coordinate that starts at exactly zero stays there, so each gets a little variance.
     coordinates = (vectors * np.sqrt(np.maximum(values, 1e-6 * values[-1])))[:, ::-1]
-    # An eigenvector's sign is left to rounding error; the skew fixes it.
+    # An eigenvector's sign is arbitrary, so choose the one that makes its skewness positive.
     return coordinates * np.where(np.sum(coordinates**3, axis=0) < 0, -1, 1)
 
 
@@ -35,7 +35,7 @@ def pca(data: Floats, graph: Graph, n_components: int) -> Floats:
     return _leading_coordinates(data @ data.T, n_components)
 
 
-STARTS: dict[str, Callable[[Floats, Graph, int], Floats]] = {
+INITIALIZERS: dict[str, Callable[[Floats, Graph, int], Floats]] = {
     "isomap": isomap,
     "spectral": spectral,
     "pca": pca,
