@@ -1,5 +1,6 @@
 """Reading tables, preparing them, and the example data sets."""
 
+from manifold_core.data.dimensions import suggest_dimensions
 from manifold_core.data.examples import EXAMPLES, load_example
 from manifold_core.data.frames import as_table
 from manifold_core.data.preparation import prepare
@@ -16,4 +17,5 @@ __all__ = [
     "prepare",
     "read_table",
     "read_text",
+    "suggest_dimensions",
 ]

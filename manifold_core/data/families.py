@@ -34,7 +34,9 @@ def components(frame: pd.DataFrame, names: Sequence[str], file_name: str = "") -
     for stem, members in series.items():
         # "PCoA" and "tSNE" are one word each, so both ways to split a stem are tried.
         spellings = (" ".join(words_of(text)) for text in (stem, stem.lower()))
-        if any(map(_COMPONENT_STEM.fullmatch, spellings)) and not _layout_kind(stem):
+        is_named = any(map(_COMPONENT_STEM.fullmatch, spellings)) and not _layout_kind(stem)
+        # "comp1" and "comp2" of a questionnaire hold ratings, and genes such as "MDS1" hold counts.
+        if is_named and not _are_counts(frame[members[:2]]):
             return members
     if _COMPONENT_FILE.search(file_name):
         return list(names)
@@ -82,6 +84,11 @@ def annotations(frame: pd.DataFrame, names: Sequence[str]) -> dict[str, str]:
         kept, reason = components(frame, others) or others, "an annotation beside the components"
     coordinates = set(kept)
     return {name: aside.get(name, reason) for name in names if name not in coordinates}
+
+
+def _are_counts(columns: pd.DataFrame) -> bool:
+    values = columns.head(1000).dropna().to_numpy(np.float64)
+    return bool(((values >= 0) & (values == np.rint(values))).all())
 
 
 def _layout_kind(stem: str) -> str | None:

@@ -15,7 +15,6 @@ from manifold_core.data.table import Table, listed
 
 DIMENSION_RANGE = (2, 50)
 MIN_ROWS = 3
-MIN_REPORTED_COMPONENTS = 10
 
 
 def prepare(
@@ -116,9 +115,8 @@ def prepare(
 
     shares = np.empty(0)
     if method == "pca":
-        basis, shares = principal_components(scaled, max(n_dimensions, MIN_REPORTED_COMPONENTS))
+        basis, shares = principal_components(scaled, n_dimensions)
         rank = len(shares)
-        basis = basis[:n_dimensions]
         points = scaled @ basis.T
     else:
         points = (values if scaling == "none" else scaled)[:, :used].copy()

@@ -83,7 +83,7 @@ def describe_column(series: pd.Series, reason: str = "") -> Column:
         return Column(name, "other", reason)
     if not numeric and series.dropna()[:20].str.match(r"\d{1,4}([-/.])\d\d?\1\d{2,4}\b").all():
         return Column(name, "other", reason or "dates", numeric)
-    if distinct == len(series):
+    if distinct == series.count() > 0.9 * len(series):
         return Column(name, "id", reason or "text, different in every row", numeric)
     if distinct <= _MAX_CLASSES or 10 * distinct <= len(series):
         return Column(name, "label", reason or "text, taken for classes", numeric)
