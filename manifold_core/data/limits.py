@@ -47,8 +47,13 @@ def check_shape(rows: int, columns: int, partial: bool = False) -> None:
             )
 
 
-def check_json_values(count: int) -> None:
+def check_json(count: int, characters: int = 0) -> None:
     """Refuse JSON with too many values: parsed, each takes ten times the memory of a cell."""
+    if characters > MAX_BYTES:
+        raise LimitError(
+            f"The JSON is longer than the limit of {MAX_BYTES / 1e6:,.0f} MB. "
+            "Save the table as CSV or Parquet."
+        )
     if count > MAX_JSON_VALUES:
         raise LimitError(
             f"The JSON has about {count:,} values, and the limit is {MAX_JSON_VALUES:,}. "

@@ -42,7 +42,10 @@ class Part:
 
 @dataclass(frozen=True)
 class Reading:
-    """The value that each option of `read_table` took; None where the format has no such option."""
+    """The value that each option of `read_table` took; None where the format has no such option.
+
+    The readers are given the user's choices in the same form, with None for each one left to them.
+    """
 
     format: str = ""
     part: str | None = None
@@ -52,6 +55,13 @@ class Reading:
     delimiter: str | None = None
     decimal: str | None = None
     parts: tuple[Part, ...] = ()
+    encoding: str | None = None
+    genes: tuple[str, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if self.genes is not None:
+            genes = [self.genes] if isinstance(self.genes, str) else map(str, self.genes)
+            object.__setattr__(self, "genes", tuple(dict.fromkeys(genes)))
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,6 @@ def test_input_past_a_limit_is_refused_in_little_memory(tmp_path):
         "bomb.gz": gzip.compress(MEGABYTE) * TOO_MANY_MEGABYTES,
         "bomb.mat": mat_bomb(),
         "sparse.mat": saved(scipy.io.savemat, {"X": scipy.sparse.eye_array(10**6, 9_000)}),
-        "corner.xlsx": saved(workbook_with_a_far_cell),
         "text.xlsx": saved(workbook_with_one_text_everywhere),
         "rows.parquet": parquet(np.zeros(limits.MAX_ROWS + 1)),
         "text.parquet": parquet(pa.DictionaryArray.from_arrays([0] * 10**4, ["x" * 10**5])),

@@ -1,41 +1,32 @@
-"""NumPy and MATLAB files. Shapes are read from the headers, before any array is loaded."""
+"""Files of arrays, whose shapes are read from their headers before any is loaded."""
 
 import io
 import math
-import struct
 import zipfile
-import zlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from typing import IO, Any
+from typing import IO, Any, BinaryIO
 
 import numpy as np
 import pandas as pd
 import scipy.io
 import scipy.sparse
+from numpy.lib import format as npy
 
 from manifold_core.data import limits
-from manifold_core.data.readers.contents import (
-    Contents,
-    Options,
-    find_part,
-    quoted,
-    remark_on_part,
-    unique_names,
-)
+from manifold_core.data.readers.contents import Contents, quoted_list, remark_on_part, unique_names
 from manifold_core.data.readers.records import plain_contents
-from manifold_core.data.roles import describe_column
-from manifold_core.data.table import Facts, Part, Reading, TableError, listed
+from manifold_core.data.table import Facts, Part, Reading, TableError
 
 _ALL_VECTORS = "all vectors"
 _USUAL_NAMES = ("x", "data", "features", "points", "scores", "score", "embedding", "x_train")
-_MATLAB_NUMBERS = ("double", "single", "logical", "sparse", "int", "uint")
-_MATLAB_COMPRESSED = 15
+# The header of a structured array names every field.
+_MAX_HEADER_BYTES = 100 * limits.MAX_COLUMNS
 
 
 @dataclass(frozen=True)
-class _Array:
+class StoredArray:
     name: str
     shape: tuple[int, ...]
     numeric: bool
@@ -49,9 +40,9 @@ class _Array:
     def is_vector(self) -> bool:
         return self.size == max(self.shape, default=1)
 
-    @property
-    def part(self) -> Part:
-        rows = self.size if self.is_vector else self.shape[0]
+    def part(self, transpose: bool = False) -> Part:
+        """The points lie along the first axis, or along the last one if transposed."""
+        rows = (self.size, 1)[transpose] if self.is_vector else self.shape[-transpose]
         return Part(self.name, rows, self.size // rows)
 
 
@@ -60,157 +51,112 @@ def lies_on_its_side(rows: int, columns: int) -> bool:
     return 2 <= rows <= 10 and columns >= 10 * rows and (rows <= 3 or columns >= 100 * rows)
 
 
-def read_npy(data: bytes, options: Options) -> Contents:
-    array = _describe_npy("array", partial(io.BytesIO, data))
-    return _read_arrays([array] if array else [], [] if array else ["array"], "NumPy", options)
+def dense(array: Any) -> np.ndarray:
+    if not scipy.sparse.issparse(array):
+        return np.asarray(array)
+    array = array.tocsc()
+    array.check_format()
+    return array.toarray()
 
 
-def read_npz(archive: zipfile.ZipFile, options: Options) -> Contents:
-    names = {m.removesuffix(".npy"): m for m in archive.namelist() if m.endswith(".npy")}
-    if {"format", "shape", "data"} <= names.keys():
-        raise TableError("This is a sparse SciPy matrix. Save matrix.toarray() with numpy.save.")
-    found = {name: _describe_npy(name, partial(archive.open, m)) for name, m in names.items()}
-    pickled = [name for name, array in found.items() if array is None]
-    return _read_arrays([array for array in found.values() if array], pickled, "NumPy", options)
-
-
-def _describe_npy(name: str, open_stream: Callable[[], IO[bytes]]) -> _Array | None:
-    """The array's header, or None for Python objects, which only unpickling could load."""
-    stream = open_stream()
-    if np.lib.format.read_magic(stream) == (1, 0):
-        shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+def read_numpy(file: BinaryIO, options: Reading) -> Contents:
+    openers: dict[str, Callable[[], IO[bytes]]]
+    if (data := file.read()).startswith(b"PK"):
+        archive = zipfile.ZipFile(file)
+        members = [member for member in archive.namelist() if member.endswith(".npy")]
+        openers = {member.removesuffix(".npy"): partial(archive.open, member) for member in members}
     else:
-        shape, _, dtype = np.lib.format.read_array_header_2_0(stream)
-    if dtype.hasobject:
-        return None
+        openers = {"array": partial(io.BytesIO, data)}
+    if {"format", "shape", "data"} <= openers.keys():
+        raise TableError("This is a sparse SciPy matrix. Save matrix.toarray() with numpy.save.")
+    found = {name: _describe_npy(name, opener) for name, opener in openers.items()}
+    why = "pickled Python objects, which are never loaded as they can run code"
+    return read_arrays(found, why, options)
+
+
+def _describe_npy(name: str, open_stream: Callable[[], IO[bytes]]) -> StoredArray | None:
+    """The array's header, or None for Python objects, which only unpickling could load."""
+    stream, limit = open_stream(), dict[str, Any](max_header_size=_MAX_HEADER_BYTES)
+    is_old = npy.read_magic(stream) == (1, 0)
+    read_header = npy.read_array_header_1_0 if is_old else npy.read_array_header_2_0
+    shape, _, dtype = read_header(stream, **limit)
 
     def load() -> np.ndarray:
         limits.check_unpacked(math.prod(shape) * dtype.itemsize)
-        return np.lib.format.read_array(open_stream(), allow_pickle=False)
+        return npy.read_array(open_stream(), allow_pickle=False, **limit)
 
-    return _Array(
-        name, (*shape, len(dtype.names)) if dtype.names else shape, dtype.kind not in "SUM", load
-    )
-
-
-def read_mat(data: bytes, options: Options) -> Contents:
-    if data.startswith(b"MATLAB 7.3"):
-        raise TableError("This is a MATLAB 7.3 (HDF5) file. Save it again with save(…, '-v7').")
-    if data.startswith(b"MATLAB"):
-        _check_inflated_size(data)
-
-    def variable(name: str) -> Any:
-        return scipy.io.loadmat(io.BytesIO(data), variable_names=[name])[name]
-
-    def load(name: str) -> np.ndarray:
-        return _plain_array(variable(name))
-
-    arrays, unread = [], []
-    for name, shape, kind in scipy.io.whosmat(io.BytesIO(data)):
-        numeric = kind.startswith(_MATLAB_NUMBERS)
-        array = _Array(name, shape, numeric, partial(load, name))
-        if numeric or (kind in ("cell", "char") and array.is_vector):
-            arrays.append(array)
-        elif kind == "struct" and array.size == 1:
-            arrays += _fields(name, variable(name))
-        else:
-            unread.append(name)
-    return _read_arrays(arrays, unread, "MATLAB", options)
+    cells = (math.prod(shape), len(dtype.names)) if dtype.names else shape
+    return None if dtype.hasobject else StoredArray(name, cells, dtype.kind not in "SUM", load)
 
 
-def _fields(name: str, struct: np.ndarray) -> Iterator[_Array]:
-    """The matrices and vectors in a MATLAB struct, at any depth."""
-    for key in struct.dtype.names or ():
-        value = struct[key].item()
-        array = _Array(
-            f"{name}.{key}", value.shape, value.dtype.kind in "iufbc", partial(_plain_array, value)
-        )
-        if value.dtype.names and array.size == 1:
-            yield from _fields(array.name, value)
-        elif array.numeric or (array.is_vector and not value.dtype.names):
-            yield array
+def read_matrix_market(file: BinaryIO, options: Reading) -> Contents:
+    stream = partial(io.BytesIO, file.read())
+    rows, columns, entries, *_ = scipy.io.mminfo(stream())
+    limits.check_unpacked(8 * entries)
+    matrix = StoredArray("matrix", (rows, columns), True, lambda: dense(scipy.io.mmread(stream())))
+    return read_arrays({"matrix": matrix}, "", options)
 
 
-def _plain_array(array: Any) -> np.ndarray:
-    """A sparse matrix as a full one, and a cell array as text."""
-    if scipy.sparse.issparse(array):
-        array = array.tocsc()
-        array.check_format()
-        return array.toarray()
-    if array.dtype.hasobject:
-        return np.array([" ".join(map(str, np.ravel(cell))) for cell in array.ravel()])
-    return array
-
-
-def _check_inflated_size(data: bytes) -> None:
-    """MATLAB does not record how large a compressed variable is, so count without keeping it."""
-    order = "<" if data[126:128] == b"IM" else ">"
-    position, total = 128, 0
-    while position + 8 <= len(data):
-        kind, size = struct.unpack_from(f"{order}II", data, position)
-        start, position = position + 8, position + 8 + size
-        if position > len(data):
-            raise TableError("The file is cut short: its last variable is incomplete.")
-        if kind == _MATLAB_COMPRESSED:
-            inflater, packed = zlib.decompressobj(), memoryview(data)[start:position]
-            for offset in range(0, len(packed), 1 << 14):
-                total += len(inflater.decompress(packed[offset : offset + (1 << 14)]))
-                limits.check_unpacked(total)
-
-
-def _read_arrays(
-    arrays: list[_Array], unread: list[str], format: str, options: Options
+def read_arrays(
+    found: dict[str, StoredArray | None], why: str, options: Reading, stacks_last: bool = False
 ) -> Contents:
-    """Read one array as the table, with the vectors that have a value for each of its rows."""
-    remarks = []
-    if unread:
-        kinds = "pickled Python objects, which are never loaded as they can run code"
-        if format == "MATLAB":
-            kinds = "tables, objects or nested cells; save their numbers as a plain matrix"
-        remarks.append(f"Did not read {listed([quoted(name) for name in unread])}: {kinds}.")
-    arrays = [array for array in arrays if array.size > 1]
-    if not arrays:
+    """Read one array as the table, with the vectors that have a value for each of its rows.
+
+    `why` says what keeps the arrays that are None from being read. `stacks_last` says that the
+    format's users stack images along the last axis.
+    """
+    unread = [name for name, array in found.items() if array is None]
+    remarks = [f"Did not read {quoted_list(unread)}: {why}."] * bool(unread)
+    choices = {name: array for name, array in found.items() if array and array.size > 1}
+    if not choices:
         raise TableError(" ".join(["The file holds no array of numbers.", *remarks]))
-
-    vectors = [array for array in arrays if array.is_vector]
-    choices = {array.name: array for array in arrays}
-    longest = max((vector.size for vector in vectors), default=0)
-    together = [vector for vector in vectors if vector.size == longest]
-    if len(together) > 1:
-        gather = partial(_gather, together)
-        choices[_ALL_VECTORS] = _Array(_ALL_VECTORS, (longest, len(together)), True, gather)
-    parts = tuple(array.part for array in choices.values())
-    chosen = max(choices.values(), key=partial(_merit, longest=longest))
-    if options.part is not None:
-        chosen = choices[find_part(parts, options.part, "array").name]
-
-    rows, columns = chosen.part.rows, chosen.part.columns
+    vectors = [array for array in choices.values() if array.is_vector]
     lengths = {vector.size for vector in vectors}
-    transpose = options.transpose
+    longest = max(lengths, default=0)
+    if len(together := [vector for vector in vectors if vector.size == longest]) > 1:
+        gather = partial(_gather, together)
+        choices[_ALL_VECTORS] = StoredArray(_ALL_VECTORS, (longest, len(together)), True, gather)
+    parts = tuple(array.part() for array in choices.values())
+    name = options.part or max(choices.values(), key=partial(_merit, longest=longest)).name
+    remarks[:0] = remark_on_part(parts, name, "array")
+
+    chosen, transpose = choices[name], options.transpose
     if transpose is None:
-        labelled_columns = len(chosen.shape) == 2 and columns in lengths and columns > rows
-        transpose = rows not in lengths and (labelled_columns or lies_on_its_side(rows, columns))
-    if transpose:
-        rows, columns = columns, rows
-    limits.check_shape(rows, columns)
-    contents = _as_contents(chosen.load(), chosen.part, transpose)
-    if chosen.name != _ALL_VECTORS:
-        _add_vectors(contents, [v for v in vectors if v.size == rows and v is not chosen])
-    contents.remarks[:0] = [*remark_on_part(parts, chosen.name, "array"), *remarks]
-    contents.reading = Reading(format, transpose=transpose)
+        transpose = not chosen.is_vector and _points_lie_last(chosen.shape, lengths, stacks_last)
+    part = chosen.part(transpose)
+    vectors = [v for v in vectors if v.size == part.rows and name not in (v.name, _ALL_VECTORS)]
+    limits.check_shape(part.rows, part.columns + len(vectors))
+    contents = _as_contents(chosen.load(), part, transpose)
+    if vectors:
+        extra = plain_contents({vector.name: vector.load().ravel() for vector in vectors})
+        contents.annotate(extra.frame, "a separate array")
+    contents.remarks[:0] = remarks
+    contents.reading = Reading(transpose=transpose)
     if len(parts) > 1:
-        contents.reading = replace(contents.reading, part=chosen.name, parts=parts)
+        contents.reading = Reading(transpose=transpose, part=name, parts=parts)
     return contents
 
 
-def _merit(array: _Array, longest: int) -> tuple[int, ...]:
+def _points_lie_last(shape: tuple[int, ...], labelled: set[int], stacks_last: bool) -> bool:
+    """Whether the last axis counts the points. A vector of labels decides, or else the shape."""
+    first, last = shape[0], shape[-1]
+    if len(shape) == 2:
+        is_long = last in labelled and last > first
+        return first not in labelled and (is_long or lies_on_its_side(first, last))
+    if (first in labelled) != (last in labelled):
+        return last in labelled
+    is_square = first == shape[1]
+    return (is_square or last >= first) if stacks_last else (is_square and last > first)
+
+
+def _merit(array: StoredArray, longest: int) -> tuple[int, ...]:
     is_table = not array.is_vector and max(array.shape) >= min(longest, 10)
-    is_stored = array.name != _ALL_VECTORS
-    is_usual = array.name.lower() in _USUAL_NAMES
-    return array.numeric, is_table, is_stored, is_usual, len(array.shape) == 2, array.size
+    is_stored, is_usual = array.name != _ALL_VECTORS, array.name.lower() in _USUAL_NAMES
+    is_matrix = len(array.shape) == 2 or longest in (array.shape[0], array.shape[-1])
+    return array.numeric, is_table, is_stored, is_usual, is_matrix, array.size
 
 
-def _gather(vectors: list[_Array]) -> np.ndarray:
+def _gather(vectors: list[StoredArray]) -> np.ndarray:
     return np.rec.fromarrays([v.load().ravel() for v in vectors], names=[v.name for v in vectors])  # type: ignore[call-overload]
 
 
@@ -218,35 +164,14 @@ def _as_contents(array: np.ndarray, part: Part, transpose: bool) -> Contents:
     if array.dtype.names:
         if transpose:
             raise TableError("An array with named fields cannot be transposed.")
-        return plain_contents({name: array[name].ravel() for name in array.dtype.names}, "")
-    image_shape = None
-    if array.ndim == 3 and min(array.shape[1:]) > 1 and not transpose:
-        image_shape = (array.shape[1], array.shape[2])
-    remarks = [f"Flattened each {array.shape[1:]} block into one row."] * (array.ndim > 2)
-    table = array.reshape(part.rows, part.columns)
-    table = table.T if transpose else table
-    names = unique_names([""] * table.shape[1])
+        return plain_contents({name: array.ravel()[name] for name in array.dtype.names})
+    array = np.moveaxis(array, -1, 0) if transpose else array
+    table, names = array.reshape(part.rows, part.columns), unique_names([""] * part.columns)
     if table.dtype.kind in "iufb":
-        contents = Contents(
-            pd.DataFrame(table.astype(np.float64), columns=names, copy=False), Reading()
-        )
+        contents = Contents(pd.DataFrame(table.astype(np.float64), columns=names, copy=False))
     else:
-        contents = plain_contents(dict(zip(names, table.T, strict=True)), "")
-    contents.remarks += remarks
-    contents.facts = Facts(image_shape=image_shape)
+        contents = plain_contents(dict(zip(names, table.T, strict=True)))
+    if len(block := tuple(size for size in array.shape[1:] if size > 1)) > 1:
+        contents.remarks.append(f"Flattened each {' × '.join(map(str, block))} block into a row.")
+        contents.facts = Facts(image_shape=(block[0], block[1]) if len(block) == 2 else None)
     return contents
-
-
-def _add_vectors(contents: Contents, vectors: list[_Array]) -> None:
-    if vectors:
-        limits.check_shape(len(contents.frame), contents.frame.shape[1] + len(vectors))
-        extra = plain_contents({vector.name: vector.load().ravel() for vector in vectors}, "").frame
-        join_columns(contents, extra, "a separate array")
-
-
-def join_columns(contents: Contents, extra: pd.DataFrame, reason: str) -> None:
-    """Add columns that describe the rows and are not coordinates."""
-    names = unique_names([*contents.frame.columns, *extra.columns])[contents.frame.shape[1] :]
-    extra = extra.set_axis(names, axis="columns")
-    contents.frame = pd.concat([contents.frame, extra], axis="columns")
-    contents.known.update({name: describe_column(extra[name], reason) for name in names})

@@ -1,29 +1,25 @@
 """From a file to a `Table`: read, turn, join the labels, and give the columns their roles."""
 
+import codecs
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from manifold_core.data import limits
 from manifold_core.data.readers.arrays import lies_on_its_side
-from manifold_core.data.readers.contents import Contents, Options, quoted, unique_names
+from manifold_core.data.readers.contents import Contents, quoted, quoted_list, unique_names
 from manifold_core.data.readers.delimited import DELIMITERS
-from manifold_core.data.readers.formats import (
-    open_text,
-    read_binary,
-    read_characters,
-    read_contents,
-)
-from manifold_core.data.readers.labels import add_labels, parse_labels
+from manifold_core.data.readers.formats import read_binary_or_decode, read_contents
+from manifold_core.data.readers.labels import add_labels
 from manifold_core.data.roles import describe_column, guess_columns
-from manifold_core.data.table import Column, Table, TableError, listed
+from manifold_core.data.table import Column, Reading, Table, TableError
 
 Source: TypeAlias = str | os.PathLike[str] | bytes
 
@@ -38,9 +34,11 @@ def read_table(
     skip_rows: int | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
+    genes: Sequence[str] | None = None,
     labels: Source | None = None,
 ) -> Table:
-    """Read delimited text, Excel, NumPy, MATLAB, Parquet, JSON or ARFF.
+    """Read a table in any of the formats that `FORMAT_NAMES` lists.
 
     Each option left at None is guessed, and `Table.reading` gives the value that it took.
 
@@ -51,7 +49,7 @@ def read_table(
     name : str, optional
         What to call the table; by default the file's name.
     part : str, optional
-        The sheet or array to read.
+        The sheet, array or `obsm` entry to read.
     transpose : bool, optional
         Whether the file has a column, rather than a row, for each point.
     header : bool, optional
@@ -62,117 +60,113 @@ def read_table(
         What separates the cells; a space stands for any run of spaces and tabs.
     decimal : {".", ","}, optional
         The decimal mark.
+    encoding : str, optional
+        The codec of the text, such as "cp1251", in the file of labels too.
+    genes : sequence of str, optional
+        The genes of an AnnData file to add to the metadata.
     labels : path or bytes, optional
-        A second file with a line for each row. Its columns join the metadata.
+        A second file with the rows' ids, or a line for each row. Its columns join the metadata.
 
     Raises
     ------
     ValueError
         If the file holds no table of numbers or is past a limit. The message names the cause.
     """
-    options = _checked(Options(part, transpose, header, skip_rows, delimiter, decimal))
+    options = Reading("", part, transpose, header, skip_rows, delimiter, decimal, (), encoding)
+    options = _checked(replace(options, genes=genes))  # type: ignore[arg-type]
     if name is None:
         name = "table" if isinstance(source, bytes) else Path(source).name
-    with _open(source) as file, _explaining_damage():
+    with _reading(source) as file:
         contents = read_contents(file, options)
-    return _assemble(contents, name, options, labels)
-
-
-def read_text(
-    text: str,
-    *,
-    name: str = "pasted text",
-    transpose: bool | None = None,
-    header: bool | None = None,
-    skip_rows: int | None = None,
-    delimiter: str | None = None,
-    decimal: str | None = None,
-    labels: Source | None = None,
-) -> Table:
-    """Read pasted text, with the options of `read_table`."""
-    options = _checked(Options(None, transpose, header, skip_rows, delimiter, decimal))
-    limits.check_bytes(len(text))
-    with _explaining_damage():
-        stream = io.StringIO(text.removeprefix("\ufeff"), newline=None)
-        contents = read_characters(stream, options)
-    return _assemble(contents, name, options, labels)
-
-
-def _checked(options: Options) -> Options:
-    for option, allowed in [
-        ("delimiter", tuple(DELIMITERS)),
-        ("decimal", (".", ",")),
-        ("header", (True, False)),
-        ("transpose", (True, False)),
-    ]:
-        if (value := getattr(options, option)) not in (None, *allowed):
-            raise TableError(f"{option} must be one of {allowed}, not {value!r}.")
-    skipped = options.skip_rows
-    if skipped is not None and not (
-        isinstance(skipped, int) and 0 <= skipped <= limits.MAX_SKIPPED_ROWS
-    ):
-        raise TableError(
-            f"skip_rows must be a whole number from 0 to {limits.MAX_SKIPPED_ROWS:,}, "
-            f"not {skipped!r}."
-        )
-    return options
-
-
-def _open(source: Source) -> BinaryIO:
-    if isinstance(source, bytes):
-        limits.check_bytes(len(source))
-        return io.BytesIO(source)
-    path = Path(source)
-    try:
-        limits.check_bytes(path.stat().st_size)
-        return path.open("rb")
-    except OSError as error:
-        raise TableError(f"Cannot open {quoted(path, most=200)}: {error.strerror}.") from error
-
-
-@contextmanager
-def _explaining_damage() -> Iterator[None]:
-    """Each format's library has its own exceptions for a broken file; callers get one kind."""
-    try:
-        yield
-    except TableError:
-        raise
-    except Exception as error:
-        raise TableError(
-            f"The file is damaged, cut short or protected, and cannot be read ({error})."
-        ) from error
-
-
-def _assemble(contents: Contents, name: str, options: Options, labels: Source | None) -> Table:
     if contents.frame.empty:
         raise TableError("The file has no rows of data.")
-    if contents.reading.transpose is None:
+    if contents.reading.transpose is None and contents.reading.genes is None:
         unnamed = contents.reading.header is False and (contents.frame.dtypes == np.float64).all()
         turn = unnamed and lies_on_its_side(*contents.frame.shape)
-        turn = bool(turn if options.transpose is None else options.transpose)
+        turn = bool(turn if transpose is None else transpose)
         contents = _transposed(contents) if turn else contents
         contents.reading = replace(contents.reading, transpose=turn)
     if contents.reading.transpose:
         contents.remarks.append("Transposed: each column of the file is a point.")
     if name.lower().endswith(".eigenvec") and contents.reading.header is False:
         _mark_plink_ids(contents)
+    contents.known = {c.name: c for c in guess_columns(contents.frame, contents.known)}
+    _require_numbers(list(contents.known.values()))
     if labels is not None:
-        with _open(labels) as file, _explaining_damage():
-            binary = read_binary(file, Options())
-            rows = len(contents.frame)
-            add_labels(
-                contents, binary.frame if binary else parse_labels(open_text(file).read(), rows)
-            )
+        _join_labels(contents, labels, encoding)
+    return _as_table(contents, name)
 
-    columns = guess_columns(contents.frame, contents.known)
-    _require_numbers(columns)
+
+def read_text(text: str, *, name: str = "pasted text", **options: Any) -> Table:
+    """Read pasted text, with the options of `read_table`."""
+    return read_table(text.encode(errors="replace"), name=name, encoding="utf-8", **options)
+
+
+def _checked(options: Reading) -> Reading:
+    for option, allowed, words in [
+        ("delimiter", tuple(DELIMITERS), f"one of {tuple(DELIMITERS)}"),
+        ("decimal", (".", ","), "'.' or ','"),
+        ("header", (True, False), "True or False"),
+        ("transpose", (True, False), "True or False"),
+        ("skip_rows", range(limits.MAX_SKIPPED_ROWS + 1), f"0 to {limits.MAX_SKIPPED_ROWS:,}"),
+    ]:
+        value = getattr(options, option)
+        if value is not None and (value not in allowed or isinstance(value, float)):
+            raise TableError(f"{option} must be {words}, not {value!r}.")
+    try:
+        io.TextIOWrapper(io.BytesIO(), codecs.lookup(options.encoding or "utf-8").name)
+    except (LookupError, TypeError):
+        raise TableError(f"encoding must be a text codec, not {options.encoding!r}.") from None
+    return options
+
+
+@contextmanager
+def _reading(source: Source) -> Iterator[BinaryIO]:
+    """Open a file. Each library has its own exceptions for a broken one; callers get one kind."""
+    limits.check_bytes(len(source) if isinstance(source, bytes) else 0)
+    try:
+        file = io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise TableError(f"Cannot open {quoted(source, 200)}: {error.strerror}.") from error
+    try:
+        with file:
+            yield file
+    except (TableError, KeyboardInterrupt, SystemExit):
+        raise
+    except MemoryError as error:
+        raise limits.LimitError("Reading the file takes more memory than there is.") from error
+    except BaseException as error:  # A panic in calamine's Rust code is not an Exception.
+        cause = f"The file is damaged, cut short or protected, and cannot be read ({error})."
+        raise TableError(cause) from error
+
+
+def _join_labels(contents: Contents, source: Source, encoding: str | None) -> None:
     frame = contents.frame
-    for column in columns:
-        if column.role in ("id", "label") and column.numeric:
-            values = frame[column.name].to_numpy()
+    ids = [
+        name
+        for name, column in contents.known.items()
+        if column.role == "id" or (not column.numeric and frame[name].nunique() > 1)
+    ]
+    with _reading(source) as file:
+        found = read_binary_or_decode(file, Reading(encoding=encoding))
+        add_labels(contents, ids, found.frame if isinstance(found, Contents) else found.read())
+    # The guess worth showing, and changing, is the one that may be wrong.
+    if not isinstance(found, Contents) and contents.reading.encoding in (None, "utf-8-sig"):
+        contents.reading = replace(contents.reading, encoding=found.encoding)
+
+
+def _as_table(contents: Contents, name: str) -> Table:
+    """The table, with its ids and classes as they were written: "007", and 7 rather than 7.0."""
+    frame, known = contents.frame, contents.known
+    for key, column in known.items():
+        if column.role in ("id", "label") and key in contents.padded:
+            frame[key], known[key] = contents.padded[key], replace(column, numeric=False)
+        elif column.role in ("id", "label") and column.numeric:
+            values = frame[key].to_numpy()
             if (np.abs(values) <= 2**53).all() and (np.rint(values) == values).all():
-                frame[column.name] = values.astype(np.int64)
-    return Table(frame, columns, name, contents.reading, tuple(contents.remarks), contents.facts)
+                frame[key] = values.astype(np.int64)
+    columns, remarks = tuple(known.values()), tuple(contents.remarks)
+    return Table(frame, columns, name, contents.reading, remarks, contents.facts)
 
 
 def _transposed(contents: Contents) -> Contents:
@@ -192,8 +186,8 @@ def _transposed(contents: Contents) -> Contents:
     if contents.reading.header is not False:
         turned.frame.insert(0, point, numbers.columns)
         turned.known[point] = Column(point, "id", "the file's column names", numeric=False)
-    if lost := [quoted(name) for name in frame.columns.difference([*numbers, *ids[:1]])]:
-        turned.remarks.append(f"Left out {listed(lost)}: text cannot be transposed into a point.")
+    if lost := list(frame.columns.difference([*numbers, *ids[:1]])):
+        turned.remarks.append(f"Left out {quoted_list(lost)}: text cannot be transposed.")
     return turned
 
 
@@ -205,7 +199,7 @@ def _mark_plink_ids(contents: Contents) -> None:
             contents.known[name] = column
 
 
-def _require_numbers(columns: tuple[Column, ...]) -> None:
+def _require_numbers(columns: list[Column]) -> None:
     if any(column.numeric for column in columns):
         return
     causes = [f"{quoted(c.name)}: {c.reason}" for c in columns if "not a number" in c.reason]

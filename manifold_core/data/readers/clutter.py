@@ -8,8 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from manifold_core.arrays import Booleans
-from manifold_core.data.readers.numerals import Parsed
+from manifold_core.arrays import Booleans, Integers
+from manifold_core.data.readers.contents import counted, places, quoted
+from manifold_core.data.readers.numerals import Parsed, matching
+from manifold_core.data.table import TableError
 
 _SUMMARY = re.compile(
     r"((grand|column) )?(totals?|totale|sum|summe|gesamt|mean|average|avg|mittelwert|moyenne"
@@ -27,23 +29,53 @@ class Draft:
     name: str
     parsed: Parsed | None
     text: pa.ChunkedArray | None
-    decimal: str
+    has_other_mark: bool = False
 
     def word(self, row: int) -> str:
         """The cell if it is text, or else nothing."""
         if self.text is None or (self.parsed and not self.parsed.is_text[row]):
             return ""
-        return (self.text[int(row)].as_py() or "").strip()
+        return self.text[int(row)].as_py() or ""
+
+    def is_blank(self, rows: Booleans) -> bool:
+        if self.parsed:
+            return not (self.parsed.is_number | self.parsed.is_text)[rows].any()
+        return not matching(self.text, ".")[rows].any()
 
 
-def words_in_row(columns: list[Draft], row: int) -> list[str]:
+def _words_in_row(columns: list[Draft], row: int) -> list[str]:
     return [word for column in columns if (word := column.word(row))]
 
 
-def rows_that_are_not_data(
-    columns: list[Draft], filled: NDArray[np.int16]
-) -> list[tuple[str, Booleans]]:
-    """Masks of rows, each with a phrase for its kind. `filled` counts each row's cells."""
+def rows_of_data(
+    columns: list[Draft], filled: NDArray[np.int16], lines: Integers, unit: str
+) -> tuple[Booleans, list[str]]:
+    """Which rows to keep, and remarks on the others. `filled` counts each row's cells."""
+    keep, remarks = filled > 0, []
+    for kind, found in _clutter(columns, filled):
+        if len(rows := np.flatnonzero(found & keep)):
+            keep[rows] = False
+            words = quoted(" ".join(_words_in_row(columns, rows[0])))
+            where = f"({places(lines[rows].tolist(), unit)}){f': {words}' * (len(words) > 2)}"
+            remarks.append(f"Left out {counted(len(rows), 'row')} {kind} {where}.")
+    if len(columns) == 2 and columns[0].parsed:
+        _refuse_series(columns[0].parsed.values[keep], lines[: len(keep)][keep], unit)
+    return keep, remarks
+
+
+def _refuse_series(x: np.ndarray, lines: Integers, unit: str) -> None:
+    """Blocks of (x, y) that go over the same rising x are curves, not the points of one cloud."""
+    start = int(np.argmin(np.diff(x, append=np.nan) > 0)) + 1 if len(x) else 0
+    is_set_apart = 3 < start < len(x) and lines[start] > lines[start - 1] + 1
+    if is_set_apart and np.array_equal(x[:3], x[start : start + 3]):
+        raise TableError(
+            f"The file holds several series, one after another: the second starts in {unit} "
+            f"{lines[start]}. Save them as the columns of one table, or take out the gap."
+        )
+
+
+def _clutter(columns: list[Draft], filled: NDArray[np.int16]) -> list[tuple[str, Booleans]]:
+    """Masks of rows, each with a phrase for its kind."""
     empty = filled == 0
     numbers, texts = np.zeros_like(filled), np.zeros_like(filled)
     for column in columns:
@@ -51,38 +83,40 @@ def rows_that_are_not_data(
             numbers += column.parsed.is_number
             texts += column.parsed.is_text
     if not numbers.any():
-        return [("with nothing in", empty)]
+        return []
 
     wordy = (texts > numbers) & ((numbers == 0) | (texts > 1))
     first = columns[0]
     if first.text is not None:
-        marked = pc.fill_null(pc.match_substring_regex(first.text, r"^\s*(#|%|//)"), False)
-        wordy |= marked.to_numpy() & (first.parsed.is_text if first.parsed else numbers == 0)
+        wordy |= matching(first.text, "^(#|%|//)") & (
+            first.parsed.is_text if first.parsed else numbers == 0
+        )
 
-    end = _end_of_first_table(columns, wordy & (texts > 1) & np.roll(empty, 1))
+    end = _end_of_first_table(columns, wordy & (texts > 1) & ~np.roll(wordy, 1), empty)
     sound = (texts == 0) & (2 * numbers > np.median(numbers[numbers > 0]))
     tail = range(max(0, end - _FOOTER_ROWS), end)
     summaries = _summary_rows(columns, tail)
     for row in reversed(tail):
         gaps = np.flatnonzero(empty[:row])
         set_apart = len(gaps) and not sound[gaps[-1] : row + 1].any()
-        lone_note = filled[row] == 1 and words_in_row(columns, row)
+        lone_note = filled[row] == 1 and _words_in_row(columns, row)
         if not (empty[row] or wordy[row] or set_apart or lone_note or row in summaries):
             break
         end = row
     return [
-        ("with nothing in", empty),
         ("of notes, totals or other figures under the table", np.arange(len(filled)) >= end),
         ("of text or comment", wordy),
     ]
 
 
-def _end_of_first_table(columns: list[Draft], headings: Booleans) -> int:
-    """Another header after an empty row starts another table, unless it repeats the first."""
+def _end_of_first_table(columns: list[Draft], headings: Booleans, empty: Booleans) -> int:
+    """A header starts another table if it follows an empty row or changes some of the names."""
     names = {column.name for column in columns}
     for row in np.flatnonzero(headings[1:])[:_FOOTER_ROWS] + 1:
-        words = words_in_row(columns, row)
-        if names.isdisjoint(words) and words[0][0] not in "#%":
+        words = _words_in_row(columns, row)
+        is_other = empty[row - 1] and names.isdisjoint(words)
+        is_changed = len(set(words)) == len(columns) and 0 < len(names - set(words)) < len(names)
+        if (is_other or is_changed) and words[0][0] not in "#%":
             return int(row)
     return len(headings)
 

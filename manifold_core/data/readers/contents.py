@@ -1,34 +1,37 @@
-"""What every reader is asked for and what it hands back, before the columns have roles."""
+"""What every reader hands back, before the columns have roles, and the words of its remarks."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
 
-from manifold_core.data.table import Column, Facts, Part, Reading, TableError, listed
-
-
-@dataclass(frozen=True)
-class Options:
-    """The user's choices; None leaves a choice to the reader."""
-
-    part: str | None = None
-    transpose: bool | None = None
-    header: bool | None = None
-    skip_rows: int | None = None
-    delimiter: str | None = None
-    decimal: str | None = None
+from manifold_core.data.roles import describe_column
+from manifold_core.data.table import Column, Facts, Part, Reading, Role, TableError, listed
 
 
 @dataclass
 class Contents:
-    """A frame of float64 and text columns. `known` holds the roles that the file itself settles."""
+    """A frame of float64 and text columns. `known` holds the roles that the file itself settles.
+
+    `padded` keeps the text of numbers such as "007", in case their column is no coordinate.
+    """
 
     frame: pd.DataFrame
-    reading: Reading
+    reading: Reading = field(default_factory=Reading)
     remarks: list[str] = field(default_factory=list)
     known: dict[str, Column] = field(default_factory=dict)
     facts: Facts = field(default_factory=Facts)
+    padded: dict[str, pd.Series] = field(default_factory=dict)
+
+    def annotate(self, extra: pd.DataFrame, reason: str, role: Role | None = None) -> None:
+        """Add columns. Without a `role`, each is taken for a class, an id or neither."""
+        names = unique_names([*self.frame.columns, *extra.columns])[self.frame.shape[1] :]
+        self.frame = pd.concat([self.frame, extra.set_axis(names, axis="columns")], axis="columns")
+        for name in names:
+            cells = self.frame[name]
+            self.known[name] = (
+                Column(name, role, reason) if role else describe_column(cells, reason)
+            )
 
 
 def unique_names(names: Iterable[object]) -> list[str]:
@@ -43,10 +46,14 @@ def unique_names(names: Iterable[object]) -> list[str]:
     return list(taken)
 
 
-def quoted(text: object, most: int = 40) -> str:
+def quoted(text: object, length: int = 40) -> str:
     """The start of some text from the file, ready for a message."""
-    shown = " ".join(str(text)[: 4 * most].split())
-    return f"“{shown[:most]}…”" if len(shown) > most else f"“{shown}”"
+    shown = " ".join(str(text)[: 4 * length].split())
+    return f"“{shown[:length]}…”" if len(shown) > length else f"“{shown}”"
+
+
+def quoted_list(texts: Sequence[object]) -> str:
+    return listed([quoted(text) for text in texts[:5]], len(texts))
 
 
 def counted(count: int, noun: str) -> str:
@@ -54,16 +61,16 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def find_part(parts: Sequence[Part], name: str, noun: str) -> Part:
-    """The sheet or array that the user asked for."""
-    for part in parts:
-        if part.name == name:
-            return part
-    choices = listed([quoted(part.name) for part in parts], most=12)
-    raise TableError(f"There is no {noun} named {quoted(name)}. The file has {choices}.")
+def places(numbers: Sequence[int], unit: str) -> str:
+    """Where some rows are in the file: "line 3", "lines 3, 8 and 9"."""
+    return f"{unit}{'s' * (len(numbers) > 1)} {listed(list(map(str, numbers[:5])), len(numbers))}"
 
 
 def remark_on_part(parts: Sequence[Part], name: str, noun: str) -> list[str]:
-    """Says which sheet or array was read, where there was a choice."""
-    others = [quoted(part.name) for part in parts if part.name != name]
-    return [f"Read the {noun} {quoted(name)}. The file also has {listed(others)}."] * bool(others)
+    """Says which sheet or array was read, where there was a choice. It must be one of `parts`."""
+    others = [part.name for part in parts if part.name != name]
+    if len(others) == len(parts):
+        choices = listed([quoted(other) for other in others], most=12)
+        raise TableError(f"There is no {noun} named {quoted(name)}. The file has {choices}.")
+    remark = f"Read the {noun} {quoted(name)}. The file also has {quoted_list(others)}."
+    return [remark] * bool(others)

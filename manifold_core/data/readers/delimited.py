@@ -1,71 +1,49 @@
-"""Delimited text: the layout comes from the first lines, and Arrow splits the rest in one pass."""
+"""Delimited text: the layout comes from the first lines, and the rest is split to match it."""
 
 import re
+from dataclasses import replace
 from typing import TextIO
 
 from manifold_core.data.readers.cells import type_cells
-from manifold_core.data.readers.contents import Contents, Options, quoted
-from manifold_core.data.readers.grid import Grid
+from manifold_core.data.readers.contents import Contents
 from manifold_core.data.readers.layout import COMMENT, Sample, find_layout
 from manifold_core.data.readers.numerals import MARK_NAMES, guess_decimal, plain_columns
-from manifold_core.data.readers.splitting import Splitter, count_lines, read_line, split_lines
+from manifold_core.data.readers.splitting import read_line, split_lines, split_text
 from manifold_core.data.table import Reading, TableError
 
 DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "spaces"}
 
 _SAMPLE_CHARACTERS = 1 << 16
-_SAMPLE_LINES = (12, 300)
+_MIN_LINES, _MAX_LINES = 12, 300
 _MARKDOWN_RULE = re.compile(r"^[|\s:]*---[-|\s:]*$")
 
 
-def read_delimited(text: TextIO, options: Options) -> Contents:
+def read_delimited(text: TextIO, options: Reading) -> Contents:
     """Read the one table in a stream of text."""
     lines = _first_lines(text, options.skip_rows or 0)
     delimiter = options.delimiter or _guess_delimiter(lines[options.skip_rows or 0 :])
     starts, rows = zip(*split_lines(lines, delimiter), strict=True)
-    guess, doubtful = guess_decimal(rows, usual="," if delimiter == ";" else ".")
-    decimal = options.decimal or guess
-    layout = find_layout(rows, options, decimal, spaced=delimiter == " ")
+    layout = find_layout(rows, options, spaced=delimiter == " ")
+    decimal, doubts = guess_decimal(layout.numbers(rows), delimiter)
+    decimal, doubts = (options.decimal, []) if options.decimal else (decimal, doubts)
 
-    first = [*starts, len(lines)][layout.start]
-    grid = Grid(layout.width, len(lines) - first + count_lines(text))
-    body = [row for row in rows[layout.start :] if len(row) == layout.width]
-    splitter = Splitter(grid, delimiter, decimal=decimal, numeric=plain_columns(body, decimal))
-    splitter.read(text, first + 1, opening="".join(lines[first:]))
-    reading = Reading(
-        "text",
-        header=layout.names is not None,
-        skip_rows=layout.top,
-        delimiter=delimiter,
-        decimal=decimal,
-    )
-    contents = type_cells(splitter.grid, layout.names, reading, "line", options.decimal is None)
-    contents.remarks[:0] = [
-        f"Read as text separated by {DELIMITERS[delimiter].removesuffix('s')}s, "
-        f"with a decimal {MARK_NAMES[decimal]}.",
-        *remark_on_decimal(None if options.decimal else doubtful, decimal),
-        *layout.remarks,
-        *splitter.remarks(),
-    ]
+    numeric = plain_columns([r for r in rows[layout.start :] if len(r) == layout.width], decimal)
+    skipped = [*starts, len(lines)][layout.start]
+    grid, misfits = split_text(text, skipped, layout.width, delimiter, decimal, numeric)
+    contents = type_cells(grid, layout.names, decimal, guessed=options.decimal is None)
+    contents.reading = replace(layout.reading, format="text", delimiter=delimiter, decimal=decimal)
+    separators = f"{DELIMITERS[delimiter].removesuffix('s')}s"
+    summary = f"Read as text separated by {separators}, with a decimal {MARK_NAMES[decimal]}."
+    contents.remarks[:0] = [summary, *doubts, *layout.remarks, *misfits]
     return contents
-
-
-def remark_on_decimal(doubtful: str | None, decimal: str) -> list[str]:
-    """Says how a number that can be read in two ways was read, unless in the plainest way."""
-    if doubtful is None or (decimal == "." and "." in doubtful):
-        return []
-    taken = "a decimal mark" if decimal in doubtful else "a thousands mark"
-    return [f"{quoted(doubtful)} can be read in two ways, and was taken to have {taken}. "
-            "Set the decimal mark if that is wrong."]  # fmt: skip
 
 
 def _first_lines(text: TextIO, skipped: int) -> list[str]:
     """Enough lines to tell the layout. Comments and blank lines do not count towards them."""
     lines: list[str] = []
     count = size = 0
-    fewest, most = _SAMPLE_LINES
-    while count < most and (count < fewest or size < _SAMPLE_CHARACTERS) and len(lines) < 20 * most:
-        if not (line := read_line(text)):
+    while count < _MAX_LINES and (count < _MIN_LINES or size < _SAMPLE_CHARACTERS):
+        if len(lines) > 20 * _MAX_LINES or not (line := read_line(text)):
             break
         lines.append("\n" if _MARKDOWN_RULE.match(line) else line)
         if len(lines) > skipped and line.strip():
@@ -94,11 +72,8 @@ def _guess_delimiter(lines: list[str]) -> str:
         return "\t" if best == "," and _is_one_column(samples[best]) else best
     # Spaces also split "Sample 12" into a word and a number, so they must win clearly.
     doubled_tabs = best == "\t" and len(spaced.body) > len(samples[best].body)
-    return (
-        " "
-        if score[" "] > 1.6 * score[best] or (doubled_tabs and score[" "] >= score[best])
-        else best
-    )
+    spaces_win = score[" "] > 1.6 * score[best] or (doubled_tabs and score[" "] >= score[best])
+    return " " if spaces_win else best
 
 
 def _is_one_column(by_commas: Sample) -> bool:
@@ -106,8 +81,5 @@ def _is_one_column(by_commas: Sample) -> bool:
     start = by_commas.body[0]
     above = by_commas.rows[start - 1] if start else []
     pairs = (",".join(by_commas.rows[i]) for i in by_commas.body)
-    return (
-        len(above) == 1
-        and above[0][:1].isalpha()
-        and all(re.fullmatch(r"-?\d+,\d+", pair) for pair in pairs)
-    )
+    is_name = len(above) == 1 and above[0][:1].isalpha()
+    return is_name and all(re.fullmatch(r"-?\d+,\d+", pair) for pair in pairs)

@@ -1,118 +1,154 @@
 """Tells a file's format from its first bytes, whatever its name, and calls that reader."""
 
+import codecs
 import gzip
 import io
 import re
 import zipfile
-from functools import partial
-from typing import BinaryIO, TextIO
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, BinaryIO, TextIO
 
 import chardet
-import numpy as np
 
 from manifold_core.data import limits
-from manifold_core.data.readers import arrays, delimited, records, spreadsheet
-from manifold_core.data.readers.contents import Contents, Options
-from manifold_core.data.table import TableError
+from manifold_core.data.readers import arrays, h5ad, matlab, records, spreadsheet, structured
+from manifold_core.data.readers.contents import Contents
+from manifold_core.data.readers.delimited import read_delimited
+from manifold_core.data.table import Reading, TableError, listed
 
-_SAVE_AS = "Save the table as CSV, xlsx, npy, npz, mat, Parquet, JSON or ARFF."
-_REFUSED = [
-    (rb"\x80[\x02-\x05]", "a Python pickle (never loaded, as it can run code)"),
-    (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\0\0\0\0", "a picture"),
-    (rb"%PDF-", "a PDF document"),
-    (rb"\x89HDF", "an HDF5 file"),
-    (rb"RD[XA][23]\n|X\n\0\0\0", "an R data file"),
-    (rb"(?i)\s*<(!doctype|html|\?xml|svg|table)", "a web page or XML"),
+ENCODINGS = {
+    "utf-8-sig": "Unicode (UTF-8)",
+    "utf-16": "Unicode (UTF-16)",
+    "cp1252": "Western European (Windows)",
+    "mac-roman": "Western European (Mac)",
+    "cp1250": "Central European",
+    "cp1257": "Baltic",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp932": "Japanese",
+    "gb18030": "Chinese, simplified",
+    "cp950": "Chinese, traditional",
+    "cp949": "Korean",
+}
+
+# Each format's name, a pattern for its start, and its reader. One with no reader is refused by
+# name. The start of a zip file is taken to be "PK" and the names of its members.
+Formats = list[tuple[str, str, Callable[[Any, Reading], Contents] | None]]
+_BINARY: Formats = [
+    ("Excel", r"\xd0\xcf\x11\xe0|PK\x03\x04.*workbook\.xml", spreadsheet.read_workbook),
+    ("NumPy", r"\x93NUMPY|PK\x03\x04.*\.npy\n", arrays.read_numpy),
+    ("MATLAB", r"MATLAB 7\.3|.{124}(\x00\x01IM|\x01\x00MI)", matlab.read_mat),
+    ("AnnData", r"\x89HDF", h5ad.read_h5ad),
+    ("Parquet", r"PAR1.*\x00", records.read_parquet),
+    ("Matrix Market", r"%%MatrixMarket", arrays.read_matrix_market),
+    ("a zip file of several files", r"PK\x03\x04", None),
+    ("a Python pickle (never loaded, as it can run code)", r"\x80[\x02-\x05]", None),
+    ("a picture", r"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0{4}", None),
+    ("a PDF document", r"%PDF-", None),
+    ("an R data file", r"RD[XA][23]\n|X\n\0\0\0", None),
+    ("a flow cytometry (FCS) file", r"FCS\d\.\d {4}", None),
 ]
-# A table of numbers has too few letters to tell one old code page from another.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-_BLOCK_BYTES = 1 << 20
-_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*([\[{\]"]|-?[\d.]+\s*,\s*-?\d))')
-_ARFF = re.compile(r"(\s*%.*\n)*\s*@relation\b", re.IGNORECASE)
+_COMMENTS = r"(?:[ \t]*(?:[#%].*)?\n)*+"
+_NUMBER = r"[-+]?\.?\d[-+.\de*^`]*+"
+_LIST = rf"(?:\w+ *= *)?(?:array)?(?:[\[{{(]\s*)++{_NUMBER}(?:[,;\s]++{_NUMBER})++"
+_TEXT: Formats = [
+    ("JSON", r'\s*(\{\s*["}]|\[\s*([{\]"]|(\[\s*)*(["\]]|null|NaN|[-+.\deE]+\s*[,\]])))',
+     records.read_json),
+    ("ARFF", rf"(?i){_COMMENTS}\s*@relation\b", structured.read_arff),
+    ("QIIME 2", r"\s*Eigvals\t\d", structured.read_ordination),
+    ("PLUMED", rf"{_COMMENTS[:-1]}?#! FIELDS", structured.read_plumed),
+    ("GROMACS", rf"(?i){_COMMENTS}@\s*(title|[xy]axis|type|with|version|s\d|g\d)\b",
+     structured.read_xvg),
+    ("a web page or XML", r"(?i)\s*<(!doctype|html|\?xml|svg|table)", None),
+    ("a libsvm (svmlight) file", rf"(?i){_COMMENTS}\S+( +(qid|\d+):{_NUMBER})+ *(#.*)?\n", None),
+    ("a list as Mathematica, Python or MATLAB prints it",
+     rf"(?i)(?:\(\*.*\*\)\s*)?{_COMMENTS}\s*{_LIST}[ .,;]*([\]}})]+[,; ]*(\n|$|[\[{{(])|\n|$)",
+     None),
+    ("a LAMMPS dump", r"ITEM: TIMESTEP", None),
+]  # fmt: skip
+
+_READABLE = ["CSV or other text", *(name for name, _, reader in _BINARY + _TEXT if reader)]
+FORMAT_NAMES = " or ".join(listed(_READABLE, most=len(_READABLE)).rsplit(" and ", 1))
+_SAVE_AS = "Save the table as CSV, with a row for each point."
 
 
-def read_contents(file: BinaryIO, options: Options) -> Contents:
+def is_plain_text(content: bytes) -> bool:
+    """Whether the file is neither packed nor binary, so that its size bounds what it takes."""
+    start = content[:1024].decode("latin-1")
+    return not any(re.match(p, start, re.DOTALL) for p in ["\x1f\x8b", *(f[1] for f in _BINARY)])
+
+
+def read_contents(file: BinaryIO, options: Reading) -> Contents:
     """Read any supported format, packed in a gzip or zip file or not."""
-    file = _unpack(file)
-    return read_binary(file, options) or read_characters(open_text(file), options)
+    found = read_binary_or_decode(file, options)
+    if isinstance(found, Contents):
+        return found
+    start = found.read(1 << 18)
+    found.seek(0)
+    contents = _read_as(_TEXT, start, found, options) or read_delimited(found, options)
+    contents.reading = replace(contents.reading, encoding=found.encoding)
+    if not found.encoding.startswith("utf"):
+        contents.remarks.append(f"Read the letters as {found.encoding}. Set the encoding if not.")
+    return contents
 
 
-def read_binary(file: BinaryIO, options: Options) -> Contents | None:
-    """Read a format that is not text, or return None if this is none of them."""
-    head = _head(file)
-    if head.startswith(b"PK\x03\x04"):
-        archive = _open_archive(file)
-        if any(name.endswith("workbook.xml") for name in archive.namelist()):
-            file.seek(0)
-            return spreadsheet.read_workbook(file.read(), options)
-        if any(name.endswith(".npy") for name in archive.namelist()):
-            return arrays.read_npz(archive, options)
-        raise TableError(f"This zip file is not an xlsx, an npz or one packed table. {_SAVE_AS}")
-    if head.startswith(b"\xd0\xcf\x11\xe0"):
-        return spreadsheet.read_workbook(file.read(), options)
-    if head.startswith(b"\x93NUMPY"):
-        return arrays.read_npy(file.read(), options)
-    if head.startswith(b"MATLAB 7.3") or head[124:128] in (b"\x00\x01IM", b"\x01\x00MI"):
-        return arrays.read_mat(file.read(), options)
-    if head.startswith(b"PAR1") and b"\0" in head:
-        return records.read_parquet(file.read())
-    for signature, kind in _REFUSED:
-        if re.match(signature, head[:256], re.DOTALL):
-            raise TableError(f"This is {kind}, not a table. {_SAVE_AS}")
+def read_binary_or_decode(file: BinaryIO, options: Reading) -> Contents | TextIO:
+    """The contents of a binary file, or else a stream of its text."""
+    file, start = _unpack(file)
+    # AnnData alone is read in part, so that its size does not matter.
+    if not start.startswith("\x89HDF") and not isinstance(file, io.BytesIO):
+        limits.check_bytes(file.seek(0, io.SEEK_END))
+    file.seek(0)
+    if contents := _read_as(_BINARY, start, file, options, re.DOTALL):
+        return contents
+    encoding = options.encoding or _guess_encoding(file.read())
+    file.seek(0)
+    # A file in plain ASCII or without a byte-order mark is read the same by this codec.
+    encoding = re.sub(r"^(ascii|utf-8)$", "utf-8-sig", codecs.lookup(encoding).name)
+    return io.TextIOWrapper(file, encoding, errors="replace")
+
+
+def _guess_encoding(data: bytes) -> str:
+    # The first letter that is not ASCII may come late in a table of numbers.
+    if encoding := chardet.detect(data, max_bytes=len(data) or 1)["encoding"]:
+        return encoding
+    raise TableError(f"This is a binary file of an unknown kind. Use {FORMAT_NAMES}.")
+
+
+def _read_as(
+    formats: Formats, start: str, file: Any, options: Reading, flags: int = 0
+) -> Contents | None:
+    for name, pattern, reader in formats:
+        if re.match(pattern, start, flags):
+            if reader is None:
+                raise TableError(f"This is {name}, which is not read. {_SAVE_AS}")
+            contents = reader(file, options)
+            contents.reading = replace(contents.reading, format=name)
+            return contents
     return None
 
 
-def open_text(file: BinaryIO) -> TextIO:
-    """The text, as a stream: a large file is never in memory beside its numbers."""
-    # Encodings differ only where a byte is not ASCII, and the first such may come late.
-    blocks = iter(partial(file.read, _BLOCK_BYTES), b"")
-    telling = next((block for block in blocks if np.frombuffer(block, np.int8).min() < 0), b"")
-    sample = telling + file.read(_BLOCK_BYTES) or _head(file)
+def _unpack(file: BinaryIO, is_inner: bool = False) -> tuple[BinaryIO, str]:
+    """The one table inside a gzip or zip file, or else the file itself; and its start."""
+    start = file.read(1024).decode("latin-1")
     file.seek(0)
-    guess = chardet.detect(sample, max_bytes=len(sample) or 1, include_encodings=_ENCODINGS)
-    if guess["encoding"] is None:
-        raise TableError(
-            f"This is a binary file, not text or a table in a known format. {_SAVE_AS}"
-        )
-    return io.TextIOWrapper(file, guess["encoding"], errors="replace")
-
-
-def read_characters(text: TextIO, options: Options) -> Contents:
-    """Read JSON, ARFF or delimited text."""
-    opening = text.read(1 << 16)
-    text.seek(0)
-    if _JSON.match(opening):
-        return records.read_json(text.read())
-    if _ARFF.match(opening):
-        return records.read_arff(text)
-    return delimited.read_delimited(text, options)
-
-
-def _head(file: BinaryIO) -> bytes:
-    """The first bytes; the file is left at its start."""
-    file.seek(0)
-    head = file.read(1024)
-    file.seek(0)
-    return head
-
-
-def _open_archive(file: BinaryIO) -> zipfile.ZipFile:
-    archive = zipfile.ZipFile(file)
-    limits.check_unpacked(sum(member.file_size for member in archive.infolist()))
-    return archive
-
-
-def _unpack(file: BinaryIO) -> BinaryIO:
-    """The one file inside a gzip or zip file, or else the file as it is."""
-    if _head(file).startswith(b"\x1f\x8b"):
+    if start.startswith("\x1f\x8b") and not is_inner:
         # Gzip's own record of the size cannot be trusted, so measure first and keep nothing.
         with gzip.open(file) as stream:
-            limits.check_unpacked(stream.seek(limits.MAX_UNPACKED_BYTES + 1))
+            limits.check_unpacked(size := stream.seek(limits.MAX_UNPACKED_BYTES + 1))
             stream.seek(0)
-            return io.BytesIO(stream.read())
-    if _head(file).startswith(b"PK\x03\x04"):
-        archive = _open_archive(file)
+            return _unpack(io.BytesIO(stream.read(size)), is_inner=True)
+    if start.startswith("PK\x03\x04"):
+        archive = zipfile.ZipFile(file)
+        limits.check_unpacked(sum(member.file_size for member in archive.infolist()))
         files = [m for m in archive.infolist() if not m.is_dir() and "__MACOSX" not in m.filename]
-        if len(files) == 1 and not files[0].filename.endswith(".npy"):
-            return io.BytesIO(archive.open(files[0]).read(files[0].file_size))
-    return file
+        # QIIME 2 packs an ordination with its provenance, as a .qza file.
+        files = [m for m in files if m.filename.endswith("/data/ordination.txt")] or files
+        if len(files) == 1 and not files[0].filename.endswith(".npy") and not is_inner:
+            return _unpack(io.BytesIO(archive.open(files[0]).read(files[0].file_size)), True)
+        start = start[:4] + "".join(f"{member.filename}\n" for member in files)
+    return file, start

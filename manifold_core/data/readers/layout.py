@@ -10,17 +10,17 @@ import pyarrow as pa
 
 from manifold_core.arrays import Floats
 from manifold_core.data import limits
-from manifold_core.data.readers.contents import Options, counted, quoted
-from manifold_core.data.readers.numerals import OTHER_MARK, parse_numbers
-from manifold_core.data.table import TableError
+from manifold_core.data.readers.contents import counted, quoted
+from manifold_core.data.readers.numerals import parse_numbers
+from manifold_core.data.table import Reading, TableError
 
 COMMENT = re.compile(r"\s*(#+(?!N/A|DIV/0!|[A-Z]+[!?])|%+|//)\s*")
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|[kcmµμun]?(m|g|s|l|v|hz|pa|mol)[23²³]?(/\w+)?|°\w?|%|-|h|min|deg|a\.?u\.?"
-    r"|units?|years?|days?|continuous|discrete|string",
+    r"[(\[].*[)\]]|[kcdmµμunp]?(m|g|s|l|v|hz|pa|mol)[23²³]?|\S+/\S+|\S*[°%‰^²³]\S*|[-–1]|h|min"
+    r"|deg\w*|a\.?u\.?|pp[mb]|units?|years?|days?|continuous|discrete|string",
     re.IGNORECASE,
 )
-_MOST_HEADER_ROWS = 4
+_MAX_HEADER_ROWS = 4
 
 Rows = Sequence[Sequence[str]]
 
@@ -34,19 +34,27 @@ class Layout:
     width: int
     names: list[str] | None
     remarks: list[str]
+    numeric: list[int]
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(header=self.names is not None, skip_rows=self.top)
+
+    def numbers(self, rows: Sequence[Sequence]) -> list:
+        """The cells of these first rows that lie in the table's columns of numbers."""
+        body = [row for row in rows[self.start :] if len(row) >= self.width]
+        return [row[j] for row in body for j in self.numeric if j < self.width]
 
 
 class Sample:
     """The first rows, with each cell marked as a number, as text, or as neither."""
 
-    def __init__(self, rows: Rows, decimal: str | None = None) -> None:
+    def __init__(self, rows: Rows) -> None:
         self.rows = rows
         cells = pa.array([cell for row in rows for cell in row], pa.string())
-        parsed = parse_numbers(cells, decimal or ".")
-        values, is_text = parsed.values, parsed.is_text
-        if is_text.any():
-            other = parse_numbers(cells, OTHER_MARK[decimal or "."])
-            values, is_text = np.where(is_text, other.values, values), is_text & other.is_text
+        point, comma = (parse_numbers(cells, mark) for mark in ".,")
+        values = np.where(point.is_text, comma.values, point.values)
+        is_text = point.is_text & comma.is_text
         ends = np.cumsum([len(row) for row in rows])[:-1]
         self.values, self.is_text = np.split(values, ends), np.split(is_text, ends)
 
@@ -67,19 +75,15 @@ class Sample:
         )
 
 
-def find_layout(rows: Rows, options: Options, decimal: str, spaced: bool = False) -> Layout:
+def find_layout(rows: Rows, options: Reading, spaced: bool = False) -> Layout:
     """Tell titles, comments, the header and a row of units from the data below them.
 
     `spaced` says that runs of spaces split the rows, so that no cell can be empty.
     """
     skipped = options.skip_rows or 0
-    sample = Sample([[] if i < skipped else row for i, row in enumerate(rows)], decimal)
+    sample = Sample([[] if i < skipped else row for i, row in enumerate(rows)])
     if not sample.body:
-        raise TableError(
-            f"Nothing is left after skipping {counted(skipped, 'row')}."
-            if skipped
-            else "The file is empty."
-        )
+        raise TableError(f"Nothing is left after skipping {counted(skipped, 'row')}.")
     limits.check_shape(1, sample.width)
     finder = _Finder(sample, spaced)
     with np.errstate(over="ignore", invalid="ignore"):
@@ -92,6 +96,7 @@ def find_layout(rows: Rows, options: Options, decimal: str, spaced: bool = False
         has_header = options.header
         start = top + has_header
     names = finder.names(top) if has_header else None
+    start = next((i for i in finder.filled if i >= start), start)
 
     remarks = []
     for place, span in [
@@ -107,7 +112,8 @@ def find_layout(rows: Rows, options: Options, decimal: str, spaced: bool = False
         remarks.append("Read without a header, so the columns are numbered.")
     elif not sample.is_text[top].any():
         remarks.append(f"Took the numbers {quoted(', '.join(rows[top]))} for column names.")
-    return Layout(top, start, len(names) if names else sample.width, names, remarks)
+    width, numeric = len(names) if names else sample.width, np.flatnonzero(finder.numeric).tolist()
+    return Layout(top, start, width, names, remarks, numeric)
 
 
 class _Finder:
@@ -133,8 +139,8 @@ class _Finder:
         while gapped < len(above) and self._may_be_data(above[gapped]):
             gapped += 1
         candidates = above[gapped:]
-        headers = [i for i in candidates[:_MOST_HEADER_ROWS] if self._may_be_header(i)]
-        headers += [i for i in candidates[_MOST_HEADER_ROWS:] if self._is_bare_header(i)][:1]
+        headers = [i for i in candidates[:_MAX_HEADER_ROWS] if self._may_be_header(i)]
+        headers += [i for i in candidates[_MAX_HEADER_ROWS:] if self._is_bare_header(i)][:1]
         if headers:
             best = max(headers, key=self._merit)
             if not (self._is_comment(best) and self._names_by_number(first)):
@@ -166,7 +172,13 @@ class _Finder:
         return int(numbers[numeric].sum()), int(self.sample.is_text[i][: self.width][numeric].sum())
 
     def _has_data(self, i: int) -> bool:
-        return i in self.sample.body and self._counts(i)[0] > 0
+        return i in self.sample.body and self._counts(i)[0] > 0 and not self._is_units(i)
+
+    def _is_units(self, i: int) -> bool:
+        """Whether most cells are units, in which "-" and "1" stand for none."""
+        cells = [cell for cell in self._cells(i) if cell]
+        units = [cell for cell in cells if _UNIT.fullmatch(cell)]
+        return 2 * len(units) > len(cells) and self._counts(i)[0] <= units.count("1")
 
     def _is_comment(self, i: int) -> bool:
         return bool(COMMENT.match(self.rows[i][0])) and i not in self.sample.body
@@ -186,7 +198,7 @@ class _Finder:
         return cells
 
     def _may_be_data(self, i: int) -> bool:
-        if self._is_comment(i) or self._names_by_number(i):
+        if self._is_comment(i) or self._names_by_number(i) or self._is_units(i):
             return False
         numbers, texts = self._counts(i)
         if len(self.rows[i]) != self.width:
@@ -213,13 +225,20 @@ class _Finder:
         return not self._is_comment(i) and self._may_be_header(i) and self._counts(i)[0] == 0
 
     def _merit(self, i: int) -> tuple[int, ...]:
-        """Of several rows of words, the names are the most varied, and are not units."""
+        """Of several rows of words, the names are the most varied, and are not units.
+
+        Units and descriptions come below the names. Titles come above, but are set apart by an
+        empty row, or have two cells as a setting does.
+        """
         cells = [cell for cell in self._cells(i) if cell]
-        units = 2 * sum(bool(_UNIT.fullmatch(cell)) for cell in cells) > len(cells)
         fits = len(self._cells(i)) <= self.width
         wordy = not self._has_data(i) or self._names_by_number(i)
-        variety = min(len(set(cells)), self.width)
-        return not self._is_comment(i), not units, wordy, fits, variety, not self._has_data(i), i
+        kind = (not self._is_comment(i), not self._is_units(i), wordy, fits)
+        # Row names often have no name over them, where the units have a word such as "unit".
+        variety = len(set(cells[bool(self._cells(i)[0]) :])) if self.width > 2 else len(set(cells))
+        empty_above, units = i - self.filled.index(i), sum(map(bool, map(_UNIT.fullmatch, cells)))
+        order = -i if self.width > 2 and not self._is_comment(i) else i
+        return *kind, min(variety, self.width), not self._has_data(i), empty_above, -units, order
 
     def _names_by_number(self, i: int) -> bool:
         """Whether the row's numbers are column numbers, years or wavelengths rather than data."""

@@ -1,9 +1,9 @@
-"""Formats that name their own columns: Parquet, JSON and ARFF."""
+"""Formats that name and type their own columns: Parquet and JSON."""
 
 import json
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any, TextIO
+from collections.abc import Mapping
+from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 import pandas as pd
@@ -12,17 +12,16 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 
 from manifold_core.data import limits
-from manifold_core.data.readers.cells import as_text, type_cells, type_text
+from manifold_core.data.readers.cells import as_text, type_text
 from manifold_core.data.readers.contents import Contents, quoted, unique_names
-from manifold_core.data.readers.grid import Grid
-from manifold_core.data.readers.splitting import Splitter, count_lines
 from manifold_core.data.roles import describe_column
-from manifold_core.data.table import Column, Reading, TableError
+from manifold_core.data.table import Reading, TableError
 
-_ARFF_ATTRIBUTE = re.compile(r"""\s*@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(\S+)""", re.I)
+_LINE_ENDS = r"\n\s*"
 
 
-def read_parquet(data: bytes) -> Contents:
+def read_parquet(file: BinaryIO, _options: Reading) -> Contents:
+    data = file.read()
     metadata = pyarrow.parquet.read_metadata(pa.BufferReader(data))
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
     limits.check_shape(metadata.num_rows, metadata.num_columns)
@@ -35,7 +34,7 @@ def read_parquet(data: bytes) -> Contents:
     limits.check_unpacked(sum(_text_size(chunk) for column in table for chunk in column.chunks))
 
     names = unique_names(table.column_names)
-    contents = plain_contents(dict(zip(names, table.columns, strict=True)), "Parquet")
+    contents = plain_contents(dict(zip(names, table.columns, strict=True)))
     for name in (table.schema.pandas_metadata or {}).get("index_columns", []):
         if isinstance(name, str) and name in contents.frame:
             contents.known[name] = describe_column(contents.frame[name], "the data frame's index")
@@ -48,20 +47,21 @@ def _text_size(chunk: pa.Array) -> int:
     return pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
 
 
-def read_json(text: str) -> Contents:
+def read_json(file: TextIO, _options: Reading) -> Contents:
     """Records, one record a line, a list of rows, or columns as pandas writes them."""
     # Python's objects are many times the size of their text, so count before parsing.
-    limits.check_json_values(text.count(",") + text.count("[") + text.count("{"))
+    text = file.read(limits.MAX_BYTES + 1)
+    limits.check_json(text.count(",") + text.count("[") + text.count("{"), len(text))
     try:
         document = json.loads(text)
     except json.JSONDecodeError as error:
         try:
-            document = json.loads("[" + ",".join(filter(str.strip, text.split("\n"))) + "]")
+            document = json.loads(f"[{re.sub(_LINE_ENDS, ',', text.strip())}]")
         except json.JSONDecodeError:
             raise TableError(
                 f"The JSON is broken at line {error.lineno}, column {error.colno}: {error.msg}."
             ) from None
-    return plain_contents(_json_columns(document), "JSON")
+    return plain_contents(_json_columns(document))
 
 
 def _json_columns(document: Any) -> dict[str, list]:
@@ -88,55 +88,28 @@ def _json_columns(document: Any) -> dict[str, list]:
                 name: [column.get(key) for key in inner] for name, column in document.items()
             }
         document = [document]
-    records = [
-        dict(_flatten(row))
-        if isinstance(row, dict)
-        else {f"column {j}": v for j, v in enumerate(row if isinstance(row, list) else [row], 1)}
-        for row in document
-    ]
-    keys = dict.fromkeys(key for record in records for key in record)
-    limits.check_json_values(len(records) * len(keys))
-    return {key: [record.get(key) for record in records] for key in keys}
+    return _record_columns(document)
 
 
-def _flatten(record: dict, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in record.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
+def _record_columns(rows: list, prefix: str = "") -> dict[str, list]:
+    """A column for each key of the rows or each position in them, and for each nested key."""
+    if not any(isinstance(row, dict) for row in rows):
+        rows = [row if isinstance(row, list) else [row] for row in rows]
+        limits.check_json(len(rows) * (width := max(map(len, rows), default=0)))
+        return {
+            f"column {j + 1}": [r[j] if j < len(r) else None for r in rows] for j in range(width)
+        }
+    rows = [row if isinstance(row, dict) else {} for row in rows]
+    keys, columns = dict.fromkeys(key for row in rows for key in row), {}
+    for key in keys:
+        limits.check_json(len(rows) * max(len(keys), len(columns)))
+        cells, name = [row.get(key) for row in rows], prefix + key
+        is_nested = any(isinstance(cell, dict) for cell in cells)
+        columns |= _record_columns(cells, f"{name}.") if is_nested else {name: cells}
+    return columns
 
 
-def read_arff(text: TextIO) -> Contents:
-    """The declarations give names and classes; the data below them is comma-separated text."""
-    kinds: list[tuple[str, str]] = []
-    line_number = 0
-    for line_number, line in enumerate(iter(text.readline, ""), start=1):  # noqa: B007
-        if line.strip().lower().startswith("@data"):
-            break
-        if match := _ARFF_ATTRIBUTE.match(line):
-            kinds.append((match[1] or match[2] or match[3], match[4].lower()))
-            limits.check_shape(1, len(kinds), partial=True)
-    if not kinds:
-        raise TableError("The ARFF file declares no attributes.")
-    grid = Grid(len(kinds), count_lines(text))
-    opening = text.read(1 << 16)
-    if re.search(r"^\s*\{", opening, re.MULTILINE):
-        raise TableError("This is a sparse ARFF file. Save it in the dense form.")
-    delimiter = "," if "," in opening else " "
-    splitter = Splitter(grid, delimiter, "'" if "'" in opening else '"')
-    splitter.read(text, line_number + 1, opening)
-    names = unique_names(name for name, _ in kinds)
-    contents = type_cells(grid, names, Reading("ARFF"), "line", guessed_mark=False)
-    contents.remarks += splitter.remarks()
-    for name, (_, kind) in zip(names, kinds, strict=True):
-        if kind.startswith("{"):
-            numeric = contents.frame[name].dtype == np.float64
-            contents.known[name] = Column(name, "label", "declared as classes", numeric)
-    return contents
-
-
-def plain_contents(columns: Mapping[str, Any], format: str) -> Contents:
+def plain_contents(columns: Mapping[str, Any]) -> Contents:
     """Typed columns as float64 and text. A vector in each cell becomes several columns."""
     rows = max(map(len, columns.values()), default=0)
     if not rows:
@@ -147,16 +120,14 @@ def plain_contents(columns: Mapping[str, Any], format: str) -> Contents:
         flat += _spread(name, _as_arrow(name, values))
         limits.check_shape(rows, len(flat), partial=True)
 
-    contents = Contents(pd.DataFrame(), Reading(format))
+    contents = Contents(pd.DataFrame())
     data = {}
     for name, (_, array) in zip(unique_names(name for name, _ in flat), flat, strict=True):
         kind = array.type
         if pa.types.is_integer(kind) and (pc.max(array).as_py() or 0) > 2**53:
             data[name] = as_text(array.cast(pa.string()))
         elif pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
-            data[name] = np.array(
-                array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-            )
+            data[name] = np.array(array.cast(pa.float64(), safe=False))
         elif pa.types.is_string(kind) or pa.types.is_large_string(kind):
             data[name] = type_text(name, array.cast(pa.string()), contents)
         else:
@@ -166,27 +137,31 @@ def plain_contents(columns: Mapping[str, Any], format: str) -> Contents:
 
 
 def _as_arrow(name: str, values: Any) -> pa.Array:
-    if isinstance(values, pa.ChunkedArray):
-        if pa.types.is_dictionary(values.type):
-            values = values.cast(values.type.value_type)
-        return values.combine_chunks()
     if isinstance(values, np.ndarray):
         if values.dtype.kind == "c":
-            raise TableError(
-                f"{quoted(name)} holds complex numbers. Save their two parts as columns."
-            )
-        values = values.astype(str if values.dtype.kind == "S" else values.dtype.newbyteorder("="))
+            raise TableError(f"{quoted(name)} holds complex numbers. Save their parts as columns.")
+        if values.dtype.kind == "S":
+            values = np.char.decode(values, "utf-8", "replace")
+        values = values.astype(values.dtype.newbyteorder("="))
+        values = list(values.reshape(len(values), -1)) if values.ndim > 1 else values
     try:
-        return pa.array(values)
+        array = values if isinstance(values, pa.ChunkedArray) else pa.array(values)
     except (pa.ArrowException, OverflowError):
         return _spelled_out(values)
+    if pa.types.is_dictionary(array.type):
+        array = array.cast(array.type.value_type)
+    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 
 def _spelled_out(values: Any) -> pa.Array:
-    return pa.array([None if value is None else str(value) for value in values], pa.string())
+    texts = (v.decode(errors="replace") if isinstance(v, bytes) else v for v in values)
+    return pa.array([None if text is None else str(text) for text in texts], pa.string())
 
 
 def _spread(name: str, array: pa.Array) -> list[tuple[str, pa.Array]]:
+    """A column for each field of a struct, and for each element of equal vectors or tensors."""
+    if isinstance(array, pa.ExtensionArray) and pa.types.is_nested(array.type.storage_type):
+        array = array.storage
     if pa.types.is_struct(array.type):
         fields = zip(array.type, array.flatten(), strict=True)
         return [pair for field, inner in fields for pair in _spread(f"{name}.{field.name}", inner)]
@@ -194,5 +169,6 @@ def _spread(name: str, array: pa.Array) -> list[tuple[str, pa.Array]]:
         lengths = pc.unique(pc.list_value_length(array)).drop_null().to_pylist()
         if len(lengths) == 1:
             limits.check_shape(len(array), lengths[0])
-            return [(f"{name} {j + 1}", pc.list_element(array, j)) for j in range(lengths[0])]
+            elements = [(f"{name} {j + 1}", pc.list_element(array, j)) for j in range(lengths[0])]
+            return [pair for element in elements for pair in _spread(*element)]
     return [(name, array)]

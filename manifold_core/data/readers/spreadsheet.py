@@ -4,100 +4,73 @@ import datetime
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
+from typing import Any, BinaryIO
 
 import numpy as np
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+import xlrd
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from manifold_core.data import limits
-from manifold_core.data.readers.cells import type_cells
-from manifold_core.data.readers.contents import Contents, Options, find_part, remark_on_part
-from manifold_core.data.readers.delimited import remark_on_decimal
-from manifold_core.data.readers.grid import Grid
+from manifold_core.data.readers.cells import Grid, type_cells
+from manifold_core.data.readers.contents import Contents, remark_on_part
 from manifold_core.data.readers.layout import Sample, find_layout
 from manifold_core.data.readers.numerals import guess_decimal
 from manifold_core.data.table import Part, Reading, TableError
 
-_SAMPLE_CELLS = 20_000
-_BLOCK_CELLS = 500_000
+_SAMPLE_ROWS, _SAMPLE_CELLS, _BLOCK_CELLS = 300, 20_000, 500_000
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>""")
 _SHARED_CELL = re.compile(rb"""\bt=["']s["'][^>]*><(?:\w+:)?v>(\d{1,9})<""")
-_STRING_END = re.compile(rb"</(?:\w+:)?si>")
+
+Merges = Iterable[tuple[int, int, int]]  # the first row, the last row and the first column
 
 
-def read_workbook(data: bytes, options: Options) -> Contents:
+class _Sheet:
+    """Rows of one length, which can be gone through once, with their numbers in the sheet."""
+
+    def __init__(self, part: Part, visible: bool, rows: Iterator[list], lines: Sequence[int]):
+        self.part, self.visible, self.lines = part, visible, lines
+        self.first = list(islice(rows, max(len(lines) - part.rows, 0)))
+        self.first += islice(rows, min(_SAMPLE_ROWS, 30 + _SAMPLE_CELLS // part.columns))
+        self.rest = rows
+
+    def merit(self) -> tuple[int, bool, bool]:
+        """How many columns of numbers it has, up to two, whether it has many rows, and is shown."""
+        sample = Sample([[_as_text(cell, ".") for cell in row] for row in self.first])
+        counts = sum((~np.isnan(sample.values[i]) for i in sample.body), np.zeros(sample.width))
+        return min(2, int((counts > 1).sum())), len(sample.body) >= 10, self.visible
+
+
+def read_workbook(file: BinaryIO, options: Reading) -> Contents:
     """Read the chosen sheet, or else the first visible one that holds a table of numbers."""
-    if data.startswith(b"PK"):
-        _check_extent(zipfile.ZipFile(io.BytesIO(data)))
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    parts = []
-    chosen, best = None, (-1, False, False)
-    for entry in workbook.sheets_metadata:
-        if entry.typ != SheetTypeEnum.WorkSheet:
-            continue
-        sheet = workbook.get_sheet_by_name(entry.name, load_merged_cells=False)
-        if not sheet.height:
-            continue
-        parts.append(Part(entry.name, sheet.height, sheet.width))
-        if options.part is None:
-            merit = (*_merit(sheet), entry.visible == SheetVisibleEnum.Visible)
-            if merit > best:
-                chosen, best = sheet, merit
-        elif options.part == entry.name:
-            chosen = sheet
-    if options.part is not None and parts:
-        find_part(parts, options.part, "sheet")
-    if chosen is None:
+    data = file.read()
+    sheets = _xls_sheets if data[:2] != b"PK" else _xlsx_sheets if _is_dense(data) else _far_sheets
+    parts, sheet, best = [], None, None
+    for other in filter(None, sheets(data)):
+        parts.append(other.part)
+        merit = (other.part.name == options.part, *other.merit())
+        if best is None or merit > best:
+            sheet, best = other, merit
+    if sheet is None:
         raise TableError("The workbook is empty.")
-    return _read_sheet(chosen, tuple(parts), options)
+    remarks = remark_on_part(parts, options.part or sheet.part.name, "sheet")
 
-
-def _merit(sheet: CalamineSheet) -> tuple[int, bool]:
-    """How many columns of numbers the sheet has, up to two, and whether it has many rows."""
-    sample = Sample(
-        [[_as_text(cell, ".") for cell in row] for row in _first_rows(sheet.iter_rows(), sheet)]
-    )
-    counts = sum((~np.isnan(sample.values[i]) for i in sample.body), np.zeros(sample.width))
-    return min(2, int((counts > 1).sum())), len(sample.body) >= 10
-
-
-def _first_rows(rows: Iterator[list], sheet: CalamineSheet, skipped: int = 0) -> list[list]:
-    empty_above = sheet.start[0] if sheet.start else 0
-    return list(
-        islice(rows, max(skipped, empty_above) + min(300, 30 + _SAMPLE_CELLS // sheet.width))
-    )
-
-
-def _read_sheet(sheet: CalamineSheet, parts: tuple[Part, ...], options: Options) -> Contents:
-    rows = sheet.iter_rows(preserve_errors=True)
-    first = _first_rows(rows, sheet, options.skip_rows or 0)
-    typed_in = [[cell if isinstance(cell, str) else "" for cell in row] for row in first]
-    guess, doubtful = guess_decimal(typed_in, usual=".")
-    decimal = options.decimal or guess
-    sample = [[_as_text(cell, decimal) for cell in row] for row in first]
-    layout = find_layout(sample, options, decimal)
-
-    grid = Grid(layout.width, sheet.total_height + 1 - layout.start)
-    body = chain(first[layout.start :], rows)
-    while block := list(islice(body, 1 + _BLOCK_CELLS // layout.width)):
-        line = layout.start + grid.rows + 1
+    first = sheet.first + list(islice(sheet.rest, options.skip_rows or 0))
+    layout = find_layout([[_as_text(cell, ".") for cell in row] for row in first], options)
+    typed_in = [cell for cell in layout.numbers(first) if isinstance(cell, str)]
+    decimal, doubts = (options.decimal, []) if options.decimal else guess_decimal(typed_in, ",")
+    lines, rows = sheet.lines[layout.start :], chain(first[layout.start :], sheet.rest)
+    grid = Grid(layout.width, len(lines), "row")
+    while block := list(islice(rows, 1 + _BLOCK_CELLS // layout.width)):
         texts = [[_as_text(cell, decimal) for cell in row] for row in block]
-        grid.add_rows(texts, range(line, line + len(block)))
-    reading = Reading(
-        "Excel",
-        part=sheet.name,
-        header=layout.names is not None,
-        skip_rows=layout.top,
-        decimal=decimal,
-        parts=parts,
+        grid.add_rows(texts, lines[grid.rows : grid.rows + len(block)])
+    contents = type_cells(grid, layout.names, decimal, guessed=options.decimal is None)
+    contents.remarks[:0] = [*remarks, *doubts, *layout.remarks]
+    contents.reading = replace(
+        layout.reading, part=sheet.part.name, parts=tuple(parts), decimal=decimal
     )
-    contents = type_cells(grid, layout.names, reading, "row", options.decimal is None)
-    contents.remarks[:0] = [
-        *remark_on_part(parts, sheet.name, "sheet"),
-        *remark_on_decimal(None if options.decimal else doubtful, decimal),
-        *layout.remarks,
-    ]
     return contents
 
 
@@ -106,41 +79,115 @@ def _as_text(cell: object, decimal: str) -> str:
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0").replace(".", decimal)
     if isinstance(cell, str | int | datetime.date | datetime.time | datetime.timedelta):
-        return str(cell)
+        return str(cell).strip()
     return "#N/A"
 
 
-def _check_extent(archive: zipfile.ZipFile) -> None:
-    """Refuse a small file that would fill the memory, before the workbook is opened.
+def _xlsx_sheets(data: bytes) -> Iterator[_Sheet]:
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    for entry in book.sheets_metadata:
+        if entry.typ == SheetTypeEnum.WorkSheet:
+            sheet = book.get_sheet_by_name(entry.name, load_merged_cells=True)
+            if sheet.start and sheet.end:
+                merges = [(a[0], b[0], a[1] - sheet.start[1]) for a, b in sheet.merged_cell_ranges]
+                rows = _filled_down(sheet.iter_rows(preserve_errors=True), merges)
+                part, lines = (
+                    Part(entry.name, sheet.height, sheet.width),
+                    range(1, sheet.end[0] + 2),
+                )
+                yield _Sheet(part, entry.visible == SheetVisibleEnum.Visible, rows, lines)
 
-    A sheet is loaded as a full rectangle with a copy of the text in each cell, so one cell in a far
-    corner, or one long text used everywhere, is enough.
+
+def _far_sheets(data: bytes) -> Iterator[_Sheet | None]:
+    """An xlsx file with a cell far from the rest. openpyxl is slow, but streams the rows."""
+    import openpyxl
+
+    for sheet in openpyxl.load_workbook(
+        io.BytesIO(data), read_only=True, data_only=True
+    ).worksheets:
+        sheet.reset_dimensions()
+        yield _compact(sheet.title, sheet.sheet_state == "visible", sheet.values)
+
+
+def _xls_sheets(data: bytes) -> Iterator[_Sheet | None]:
+    """calamine would load every sheet of an xls file at once, each as a full rectangle."""
+    settings = dict.fromkeys(["on_demand", "ragged_rows", "formatting_info"], True)
+    book = xlrd.open_workbook(file_contents=data, logfile=io.StringIO(), **settings)
+
+    def value(cell: Any) -> object:
+        if cell.ctype == xlrd.XL_CELL_DATE and 0 <= cell.value < 2_958_466:
+            return str(xlrd.xldate_as_datetime(cell.value, book.datemode)).removesuffix(" 00:00:00")
+        others = {xlrd.XL_CELL_ERROR: "#N/A", xlrd.XL_CELL_BOOLEAN: bool(cell.value)}
+        return others.get(cell.ctype, cell.value)
+
+    for sheet in book:
+        merges = [(top, bottom - 1, left) for top, bottom, left, _ in sheet.merged_cells]
+        rows = _filled_down((list(map(value, row)) for row in sheet.get_rows()), merges)
+        yield _compact(sheet.name, not sheet.visibility, rows)
+        book.unload_sheet(sheet.name)
+
+
+def _filled_down(rows: Iterable[list], merges: Merges) -> Iterator[list]:
+    """The rows, with a merged cell's value in each row that it spans."""
+    waiting, spans = sorted(merges, reverse=True), dict[int, tuple[int, object]]()
+    for index, row in enumerate(rows):
+        while waiting and waiting[-1][0] <= index:
+            _, last, column = waiting.pop()
+            if 0 <= column < len(row):
+                spans[column] = last, row[column]
+        for column, (last, value) in spans.items():
+            if index <= last and column < len(row):
+                row[column] = value
+        yield row
+
+
+def _compact(name: str, visible: bool, rows: Iterable[Sequence]) -> _Sheet | None:
+    """A sheet without its empty columns, and with each far run of empty rows cut to one."""
+    filled, size = {}, 0
+    for line, row in enumerate(rows, start=1):
+        if row and (cells := {j: cell for j, cell in enumerate(row) if cell not in (None, "")}):
+            filled[line] = cells
+            size += 10 * len(row) + sum(len(cell) for cell in cells.values() if type(cell) is str)
+            limits.check_unpacked(size)
+    if not filled:
+        return None
+    columns = sorted(set().union(*filled.values()))
+    lines = sorted(
+        {*range(1, min(max(filled), _SAMPLE_ROWS)), *filled, *(n - 1 or 1 for n in filled)}
+    )
+    part = Part(name, len(lines) - lines.index(min(filled)), len(columns))
+    limits.check_shape(part.rows, part.columns)
+    table = ([filled.get(line, {}).get(j, "") for j in columns] for line in lines)
+    return _Sheet(part, visible, table, lines)
+
+
+def _is_dense(data: bytes) -> bool:
+    """Whether calamine may load an xlsx file. Refuses one that is past a limit.
+
+    It holds a sheet as a full rectangle with a copy of the text in each cell, so one cell in a far
+    corner, or one long text used everywhere, would fill the memory.
     """
-    string_sizes = np.zeros(1)
+    archive, string_sizes = zipfile.ZipFile(io.BytesIO(data)), np.zeros(1)
     for member in archive.namelist():
         if member.lower().endswith("sharedstrings.xml"):
-            ends = (match.end() for match in _STRING_END.finditer(archive.read(member)))
+            ends = (match.end() for match in re.finditer(rb"</(\w+:)?si>", archive.read(member)))
             string_sizes = np.append(np.diff(np.fromiter(ends, np.int64), prepend=0), 0)
     for member in archive.namelist():
-        rows = columns = text_size = 0
-        for piece in _pieces(archive, member) if member.lower().endswith(".xml") else ():
-            if found := _FILLED_CELL.findall(piece):
+        stream, piece = archive.open(member), b""
+        rows = columns = count = text_size = 0
+        # The pieces overlap, so that none cuts a cell's address in two.
+        while member.lower().endswith(".xml") and (more := stream.read(1 << 22)):
+            if found := _FILLED_CELL.findall(piece := piece[-256:] + more):
                 letters, numbers = map(set, zip(*found, strict=True))
-                rows = max(rows, *map(int, numbers))
+                rows, count = max(rows, *map(int, numbers)), count + len(found)
                 columns = max(columns, *map(_column_number, letters))
-                limits.check_shape(rows, columns, partial=True)
                 used = np.array(_SHARED_CELL.findall(piece), dtype=np.int64)
                 text_size += int(string_sizes.take(used, mode="clip").sum())
                 limits.check_unpacked(text_size)
-
-
-def _pieces(archive: zipfile.ZipFile, member: str) -> Iterator[bytes]:
-    """The member in pieces that overlap, so that none cuts a cell's address in two."""
-    with archive.open(member) as stream:
-        overlap = b""
-        while piece := stream.read(1 << 22):
-            yield overlap + piece
-            overlap = piece[-256:]
+        if rows * columns > 100_000 + 10 * count:
+            return False
+        limits.check_shape(rows, columns)
+    return True
 
 
 def _column_number(letters: bytes) -> int:
