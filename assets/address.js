@@ -4,7 +4,8 @@
   const explorer = (window.explorer ??= {});
   const send = (id, data) => window.dash_clientside.set_props(id, { data });
   const SAME_GESTURE_MS = 800;
-  const WRITE_DELAY_MS = 120;
+  const WRITE_INTERVAL_MS = 350;
+  const STORE_DELAY_MS = 120;
 
   let rules = {};
   let values = {};
@@ -12,7 +13,8 @@
   let visit = 0;
   let pointerIsDown = false;
   let gesture = { names: "", time: 0, isNew: true };
-  let writeTimer;
+  let writeTimer = null;
+  let storeTimer;
 
   const isPlaying = () => Boolean(document.querySelector("[data-play][aria-pressed=true]"));
   const differences = (a, b) => Object.keys({ ...a, ...b }).filter((name) => a[name] !== b[name]);
@@ -44,6 +46,7 @@
 
   function write() {
     clearTimeout(writeTimer);
+    writeTimer = null;
     const url = urlOf(path, values);
     if (url === location.pathname + location.search) return;
     history[gesture.isNew ? "pushState" : "replaceState"](null, "", url);
@@ -56,9 +59,8 @@
     const continues =
       names === gesture.names && (gesture.held || isPlaying() || now - gesture.time < SAME_GESTURE_MS);
     gesture = { names, time: now, held: pointerIsDown, isNew: !continues || gesture.isNew };
-    clearTimeout(writeTimer);
     // Browsers ignore a page that rewrites its address many times a second.
-    if (continues) writeTimer = setTimeout(write, WRITE_DELAY_MS);
+    if (continues) writeTimer ??= setTimeout(write, WRITE_INTERVAL_MS);
     else write();
   }
 
@@ -66,7 +68,10 @@
     const changed = differences(values, next);
     const isNewPage = nextPath !== path || changed.some((name) => rules[name]?.rebuilds);
     [path, values] = [nextPath, next];
-    send("address", values);
+    clearTimeout(storeTimer);
+    // Dash's copy costs a render, so during a drag it waits for the pointer to rest.
+    if (!isNewPage && (pointerIsDown || isPlaying())) storeTimer = setTimeout(send, STORE_DELAY_MS, "address", values);
+    else send("address", values);
     if (isNewPage) send("route", { path, address: values, visit: ++visit });
     const stale = withFollowers(changed).filter((name) => name !== source);
     document.dispatchEvent(new CustomEvent("explorer:address", { detail: { isNewPage, stale } }));
@@ -74,6 +79,7 @@
 
   function readLocation() {
     clearTimeout(writeTimer);
+    writeTimer = null;
     gesture = { names: "", time: 0, isNew: false };
     const entries = [...new URLSearchParams(location.search)];
     show(location.pathname, Object.fromEntries(entries.filter(([name]) => Object.hasOwn(rules, name))));
@@ -115,7 +121,11 @@
   window.addEventListener("popstate", readLocation);
   window.addEventListener("pointerdown", () => (pointerIsDown = true), true);
   for (const type of ["pointerup", "pointercancel"]) {
-    window.addEventListener(type, () => (pointerIsDown = gesture.held = false), true);
+    const release = () => {
+      pointerIsDown = gesture.held = false;
+      if (writeTimer) write();
+    };
+    window.addEventListener(type, release, true);
   }
 
   // A link learns the current settings just before it can be used, also for "open in a new tab".

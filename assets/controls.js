@@ -2,7 +2,6 @@
 (() => {
   const explorer = (window.explorer ??= {});
   const set = (name, text) => explorer.address.set({ [name]: text }, { source: name });
-  const trigger = () => window.dash_clientside.callback_context.triggered_id ?? {};
   const fieldOf = (name) => document.querySelector(`.field[data-setting="${name}"]`);
   // Dash drops an answer when a newer request is out, so each request repeats the unanswered names.
   const stale = new Set();
@@ -17,32 +16,56 @@
     return steps ? Math.round((steps * Math.log(value / low)) / Math.log(high / low)) : value;
   }
 
+  function partsOf(input) {
+    const field = input.closest(".field");
+    const slider = field.querySelector("[type=range]");
+    const scale = slider && JSON.parse(slider.parentNode.dataset.scale);
+    return { name: field.dataset.setting, box: field.querySelector("[type=text]"), slider, scale };
+  }
+
+  function complain(box, problem) {
+    box.ariaInvalid = Boolean(problem);
+    const line = box.closest(".field").querySelector(".field-problem");
+    if (line.textContent !== problem) line.textContent = problem;
+  }
+
+  function slide(input, isReleased) {
+    const { name, box, scale } = partsOf(input);
+    box.value = input.ariaValueText = String(valueAt(input.valueAsNumber, scale));
+    complain(box, "");
+    if (isReleased || !scale.waits) set(name, box.value);
+  }
+
+  /** A typo stays in its box with the reason beneath it, and the setting keeps its value. */
+  async function enter(box) {
+    const { name, slider, scale } = partsOf(box);
+    const text = box.value.trim();
+    const value = /^[\d.e+-]+$/i.test(text) ? Number(text) : NaN;
+    if (slider && value >= scale.low && value <= scale.high && (!scale.whole || Number.isInteger(value))) {
+      [slider.value, slider.ariaValueText] = [positionOf(value, scale), text];
+      complain(box, "");
+      return set(name, text);
+    }
+    const request = { name, text, address: explorer.address.values() };
+    const { problem } = text ? await explorer.post("settings/check", request).catch((error) => ({ problem: error.message })) : {};
+    if (!box.isConnected || box.value.trim() !== text) return;
+    complain(box, problem ?? "");
+    // The control is made anew, with its default or with a longer track.
+    if (!problem) explorer.address.set({ [name]: text || null }, { source: text && !slider ? name : undefined });
+    if (!problem && !text) refresh([name]);
+  }
+
+  function refresh(names) {
+    names.forEach((name) => stale.add(name));
+    const data = { address: explorer.address.values(), names: [...stale], at: performance.now() };
+    window.dash_clientside.set_props("stale-controls", { data });
+  }
+
   explorer.controls = {
     choose(value) {
-      const { part, setting } = trigger();
-      if (part === "menu") set(setting, JSON.stringify(value ?? []));
-      if (part === "entry") set(setting, value || null);
+      const { setting } = window.dash_clientside.callback_context.triggered_id ?? {};
+      if (setting) set(setting, JSON.stringify(value ?? []));
       return window.dash_clientside.no_update;
-    },
-
-    /** A slider and its number box: whichever the user moved sets the other. */
-    slide(position, typed, scale) {
-      const keep = window.dash_clientside.no_update;
-      const { part, setting: name } = trigger();
-      if (part === "slider") {
-        const text = String(valueAt(position, scale));
-        set(name, text);
-        return [keep, text];
-      }
-      if (part !== "box") return [keep, keep];
-      const text = String(typed ?? "").trim();
-      if (Number(text) >= scale.low && Number(text) <= scale.high && text) {
-        set(name, text);
-        return [positionOf(Number(text), scale), keep];
-      }
-      // Off the track: the server either refuses the value or lengthens the track.
-      explorer.address.set({ [name]: text || null });
-      return [keep, keep];
     },
 
     refreshed: () => stale.clear(),
@@ -59,8 +82,14 @@
     }
   });
 
+  document.addEventListener("input", ({ target }) => {
+    if (target.matches(".field-slider input")) slide(target, false);
+  });
+
   document.addEventListener("change", ({ target }) => {
     if (target.matches(".field select")) set(target.closest(".field").dataset.setting, target.value);
+    else if (target.matches(".field-slider input")) slide(target, true);
+    else if (target.matches(":is(.field-box, .field-entry) input")) enter(target);
   });
 
   document.addEventListener("explorer:address", ({ detail }) => {
@@ -71,15 +100,15 @@
       element.hidden = !rule.values.includes(address[rule.name] ?? rule.default);
     }
     const names = detail.stale.filter(fieldOf);
-    if (!names.length) return;
-    names.forEach((name) => stale.add(name));
-    window.dash_clientside.set_props("stale-controls", { data: { address, names: [...stale] } });
+    if (names.length) refresh(names);
   });
 
-  // Dash's sliders, boxes and menus take no accessible name, so they borrow their field's.
   new MutationObserver(() => {
-    const unnamed = ":is([role=slider], input, select):not([aria-label])";
-    for (const element of document.querySelectorAll(`.field ${unnamed}`)) {
+    // Dash's own inputs render through React at every step of a drag, so these are plain ones.
+    for (const holder of document.querySelectorAll("[data-input]:empty")) {
+      holder.append(Object.assign(document.createElement("input"), JSON.parse(holder.dataset.input)));
+    }
+    for (const element of document.querySelectorAll(".field :is(input, select):not([aria-label])")) {
       element.setAttribute("aria-label", element.closest(".field").ariaLabel);
       // A menu's keyboard stop is hidden from screen readers, which would then announce nothing.
       element.removeAttribute("aria-hidden");

@@ -2,14 +2,13 @@
 // Plotly's own editable shapes report only on release, so these are buttons laid over the plot.
 // A figure asks for them in `layout.meta`: see `handles` in pages/figures/geodesics.py.
 document.addEventListener("explorer:graph", ({ detail: graph }) => {
-  const DOUBLE_CLICK_MS = 300;
   const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
   const buttons = new Map();
   const axes = () => [graph._fullLayout.xaxis, graph._fullLayout.yaxis];
   const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
   const pixelsOf = (place) => axes().map((axis, i) => axis.l2p(place[i]));
   let dragged = null;
-  let clickTimer;
+  let steered = null;
 
   function put(button, place) {
     const [x, y] = pixelsOf(place);
@@ -29,7 +28,7 @@ document.addEventListener("explorer:graph", ({ detail: graph }) => {
       return clamp(Number(value.toPrecision(digits)), low[i], high[i]);
     });
     put(button, place);
-    explorer.address.set({ [button.dataset.handle]: place.join(",") });
+    explorer.address.set({ [button.dataset.handle]: [...place, ...graph.layout.meta.axes].join(",") });
   }
 
   function pointerPixels({ clientX, clientY }) {
@@ -43,7 +42,7 @@ document.addEventListener("explorer:graph", ({ detail: graph }) => {
     button.ariaLabel = `End ${letter}: drag it, or press the arrow keys`;
     button.dataset.handle = setting;
     button.onpointerdown = (event) => {
-      dragged = button;
+      [dragged, steered] = [button, null];
       button.setPointerCapture(event.pointerId);
     };
     button.onpointermove = (event) => dragged === button && move(button, pointerPixels(event));
@@ -51,14 +50,19 @@ document.addEventListener("explorer:graph", ({ detail: graph }) => {
       dragged = null;
       if (isSettled()) arrange();
     };
+    button.onblur = () => {
+      steered = null;
+      if (isSettled()) arrange();
+    };
     button.onkeydown = (event) => {
       const arrow = ARROWS[event.key];
       if (!arrow) return;
       event.preventDefault();
+      steered = button;
       const stride = event.shiftKey ? 40 : 10;
       move(button, pixelsOf(button.place).map((pixel, i) => pixel + stride * arrow[i]));
     };
-    graph.closest(".panel-body").append(button);
+    graph.append(button);
     buttons.set(setting, button);
     return button;
   }
@@ -66,7 +70,7 @@ document.addEventListener("explorer:graph", ({ detail: graph }) => {
   const isSettled = () => !graph.closest("[data-status=busy], [data-status=slow]");
 
   function arrange() {
-    if (!graph._fullLayout) return;
+    if (!graph.isConnected) return;
     const handles = graph.layout?.meta?.handles ?? [];
     for (const [setting, button] of buttons) {
       if (handles.some((handle) => handle.setting === setting)) continue;
@@ -76,23 +80,26 @@ document.addEventListener("explorer:graph", ({ detail: graph }) => {
     for (const handle of handles) {
       const button = buttons.get(handle.setting) ?? create(handle);
       // A frame that is already out of date must not pull an end back from where the user put it.
-      const isAhead = button.place && (button === dragged || !isSettled());
+      // Nor must the row that it snaps to, or small steps would never reach the next one.
+      const isAhead = button.place && (button === dragged || button === steered || !isSettled());
       put(button, isAhead ? button.place : handle.place);
     }
   }
 
   graph.on("plotly_afterplot", arrange);
-  graph.closest(".live")?.addEventListener("explorer:answered", () => setTimeout(arrange));
+  const region = graph.closest(".live");
+  region?.addEventListener("explorer:answered", function answered() {
+    if (graph.isConnected) arrange();
+    else region.removeEventListener("explorer:answered", answered);
+  });
   graph.on("plotly_relayouting", arrange);
-  graph.on("plotly_doubleclick", () => clearTimeout(clickTimer));
-  graph.on("plotly_click", ({ event }) => {
-    if (!buttons.size || event.detail > 1) return;
+  explorer.plots.onClick(graph, ({ event }) => {
+    if (!buttons.size || !graph.isConnected) return;
     const pixels = pointerPixels(event);
     const gap = (button) => Math.hypot(...pixelsOf(button.place).map((pixel, i) => pixel - pixels[i]));
     const [nearest] = [...buttons.values()].sort((a, b) => gap(a) - gap(b));
-    clearTimeout(clickTimer);
-    // The first half of a double click, which resets the zoom, must move nothing.
-    clickTimer = setTimeout(() => graph.isConnected && move(nearest, pixels), DOUBLE_CLICK_MS);
+    steered = null;
+    move(nearest, pixels);
   });
   arrange();
 });

@@ -13,7 +13,7 @@
   let count = 0;
 
   function jobOf(name) {
-    if (!jobs.has(name)) jobs.set(name, {});
+    if (!jobs.has(name)) jobs.set(name, { cancelled: new Set() });
     return jobs.get(name);
   }
 
@@ -60,8 +60,13 @@
       job.checking = Boolean(job.rest);
       if (plan.ticket && plan.ticket === job.ticket) return show(name, job.status);
       leave(job);
-      const { ticket, address, automatic } = plan;
-      Object.assign(job, { ticket, automatic, revision: 0, leave: strip.dataset.leave });
+      // What the user stopped waits for Try again, even after a visit to another page.
+      if (plan.automatic && job.cancelled.has(plan.key)) {
+        Object.assign(job, { ticket: null, key: plan.key });
+        return show(name, { phase: "cancelled" });
+      }
+      const { ticket, key, address, automatic } = plan;
+      Object.assign(job, { ticket, key, automatic, revision: 0, leave: strip.dataset.leave });
       show(name, plan);
       if (ticket) send(name, "request", { ticket, address });
       if (plan.redraw) send(name, "tick", ++count);
@@ -71,9 +76,7 @@
       const job = jobOf(name);
       if (status.ticket !== job.ticket) return;
       show(name, { ...status, cancellable: true });
-      // Dash drops a frame once a newer one is asked for, so a slow page must skip some.
-      const drawing = document.querySelector('main .dash-graph[data-dash-is-loading="true"]');
-      if (isActive(status) && (drawing || status.revision === job.revision)) return;
+      if (isActive(status) && status.revision === job.revision) return;
       job.revision = status.revision;
       send(name, "tick", ++count);
     },
@@ -97,8 +100,12 @@
   });
 
   document.addEventListener("click", ({ target }) => {
-    const name = target.closest?.("[data-job] > :is([id$='-start'], [id$='-retry'])")?.parentNode.dataset.job;
-    if (name) show(name, { phase: "waiting" });
+    const name = target.closest?.("[data-job] > button")?.parentNode.dataset.job;
+    if (!name) return;
+    const job = jobOf(name);
+    if (target.id.endsWith("-cancel")) return job.cancelled.add(job.key);
+    job.cancelled.delete(job.key);
+    show(name, { phase: "waiting" });
   });
 
   window.addEventListener("pagehide", () => jobs.forEach((job) => leave(job)));

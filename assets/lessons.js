@@ -3,14 +3,16 @@
   const explorer = (window.explorer ??= {});
   // A presenter's remote control sends the page keys.
   const TURNS = { ArrowLeft: -1, PageUp: -1, ArrowRight: 1, PageDown: 1 };
-  const USES_KEYS = "input, select, textarea, dialog, [role=slider], .handle";
+  const USES_PAGE_KEYS = "select, textarea, dialog";
+  const USES_ARROWS = `${USES_PAGE_KEYS}, .field, .handle`;
   let turning = null;
 
   // The keys work from the address, so that none is lost while a lesson is still being laid out.
   document.addEventListener("keydown", (event) => {
     const steps = document.querySelector(".lesson-steps");
     const isPlain = !(event.altKey || event.ctrlKey || event.metaKey || event.shiftKey);
-    if (!steps || !isPlain || !Object.hasOwn(TURNS, event.key) || event.target.closest(USES_KEYS)) return;
+    if (!steps || !isPlain || !Object.hasOwn(TURNS, event.key)) return;
+    if (event.target.closest(event.key.startsWith("Page") ? USES_PAGE_KEYS : USES_ARROWS)) return;
     event.preventDefault();
     const order = JSON.parse(steps.dataset.order);
     const place = Math.max(order.indexOf(explorer.address.values().lesson), 0);

@@ -1,8 +1,7 @@
 // A curve with `layout.meta.picks`: a click puts the nearest σ in the address, and a hover shows
 // its density in the panel beside it, where there is one.
 (() => {
-  const RETRY_MS = 30;
-  let [wanted, sent, timer] = [null, null, null];
+  let hovered = null;
 
   function pickAt(graph, { points: [point] = [] }) {
     const picks = graph.layout?.meta?.picks;
@@ -11,27 +10,18 @@
     return picks.reduce((best, pick) => (distance(pick) < distance(best) ? pick : best));
   }
 
-  /** Dash drops a frame once a newer one is asked for, so ask only when the last has come. */
-  function send() {
-    clearTimeout(timer);
-    const beside = document.getElementById("likelihood-beside");
-    if (!beside) wanted = sent = null;
-    if (wanted === sent) return;
-    if (beside.dataset.dashIsLoading) timer = setTimeout(send, RETRY_MS);
-    else window.dash_clientside.set_props("likelihood-hovered", { data: (sent = wanted) });
-  }
-
-  function hover(pick, delay = 0) {
-    wanted = pick && Number(pick.sigma);
-    clearTimeout(timer);
-    timer = setTimeout(send, delay);
+  function hover(pick) {
+    const sigma = pick && Number(pick.sigma);
+    if (sigma === hovered) return;
+    hovered = sigma;
+    if (document.getElementById("likelihood-beside")) window.dash_clientside.set_props("likelihood-hovered", { data: sigma });
   }
 
   document.addEventListener("explorer:graph", ({ detail: graph }) => {
     graph.on("plotly_hover", (event) => graph.layout.meta?.picks && hover(pickAt(graph, event)));
     // Plotly also unhovers on each redraw, while the pointer is still there.
-    graph.addEventListener("pointerleave", () => graph.closest("#likelihood-plot") && hover(null, RETRY_MS));
-    graph.on("plotly_click", (event) => {
+    graph.addEventListener("pointerleave", () => graph.closest("#likelihood-plot") && hover(null));
+    window.explorer.plots.onClick(graph, (event) => {
       const pick = pickAt(graph, event);
       if (pick) window.explorer.address.set(pick);
     });

@@ -4,11 +4,10 @@
   const LONGEST_STEP_MS = 300;
 
   function play(button) {
-    const setting = button.dataset.play;
-    const thumb = () => document.querySelector(`[data-setting="${setting}"] [role=slider]`);
-    const [low, high] = [Number(thumb().ariaValueMin), Number(thumb().ariaValueMax)];
+    const slider = () => document.querySelector(`[data-setting="${button.dataset.play}"] [type=range]`);
+    const [low, high] = [Number(slider().min), Number(slider().max)];
     // From 0 to 1 on the way up, and from 1 to 2 on the way down.
-    let phase = (Number(thumb().ariaValueNow) - low) / (high - low);
+    let phase = (slider().valueAsNumber - low) / (high - low);
     let last = performance.now();
 
     function step(now) {
@@ -16,10 +15,8 @@
       if (!document.querySelector(".live:is([data-status=busy], [data-status=slow])")) {
         phase = (phase + Math.min(Math.max(now - last, 0), LONGEST_STEP_MS) / CROSSING_MS) % 2;
         last = now;
-        const value = Math.round(low + (high - low) * (1 - Math.abs(1 - phase)));
-        if (value !== Number(thumb()?.ariaValueNow)) {
-          window.dash_clientside.set_props({ part: "slider", setting }, { value });
-        }
+        slider().value = low + (high - low) * (1 - Math.abs(1 - phase));
+        slider().dispatchEvent(new Event("input", { bubbles: true }));
       }
       requestAnimationFrame(step);
     }

@@ -3,11 +3,12 @@
   const explorer = (window.explorer ??= {});
   const root = document.documentElement;
   const INFO_MS = 5000;
+  let gestureAt = 0;
 
   const systemTheme = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   root.dataset.theme = localStorage.getItem("theme") ?? systemTheme;
 
-  /** Show a message. Warnings and errors stay until they are dismissed. */
+  /** Show a message. Warnings and errors stay until the user dismisses them or moves on. */
   explorer.notify = (message, kind = "info") => {
     const list = document.getElementById("notices");
     for (const old of [...list.children]) if (old.firstChild.textContent === message) old.remove();
@@ -18,6 +19,7 @@
       make("span", { textContent: message }),
       make("button", { textContent: "×", ariaLabel: "Dismiss", onclick: dismiss }),
     );
+    notice.shownAt = performance.now();
     list.append(notice);
     if (kind === "info") setTimeout(dismiss, INFO_MS);
   };
@@ -41,7 +43,13 @@
     }
   });
 
+  for (const type of ["pointerdown", "keydown", "change", "drop", "popstate"]) {
+    window.addEventListener(type, () => (gestureAt = performance.now()), true);
+  }
+
   document.addEventListener("explorer:address", ({ detail }) => {
+    // The user has since changed something, so these describe a view that is gone.
+    for (const notice of document.querySelectorAll(".notice")) if (notice.shownAt < gestureAt) notice.remove();
     if (!detail.isNewPage) return;
     for (const anchor of document.querySelectorAll(".bar nav a")) {
       const isCurrent = JSON.parse(anchor.dataset.link).path === explorer.address.path();

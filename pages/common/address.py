@@ -37,11 +37,15 @@ def notify(*messages: str, kind: Literal["info", "warning", "error"] = "info") -
     set_props("new-notices", {"data": {"messages": messages, "kind": kind}})
 
 
+def rejections(view: View) -> dict[str, list[str]]:
+    """The impossible values met so far, by name, each with its message."""
+    return {name: [view.address[name], text] for name, text in view.problems.items()}
+
+
 def report_problems(view: View) -> None:
-    """Tell the user of the impossible values met so far, and take them out of the address."""
+    """From inside a callback, tell the user of those values and take them out of the address."""
     if view.problems:
-        rejected = {name: [view.address[name], text] for name, text in view.problems.items()}
-        set_props("address-rejected", {"data": rejected})
+        set_props("address-rejected", {"data": rejections(view)})
 
 
 def explain(error: Exception) -> str:

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import uuid4
 
-from dash import ALL, MATCH, Input, Output, State, callback, clientside_callback, ctx, dcc, html
+import flask
+from dash import ALL, MATCH, Dash, Input, Output, callback, clientside_callback, ctx, dcc, html
 from dash import no_update as unchanged
 from dash.exceptions import PreventUpdate
 
@@ -14,7 +15,7 @@ from .settings import SETTINGS, Bounded, Choice, Choices, Entry, Integer, Settin
 
 LOG_STEPS = 200
 # Options that fit side by side in the sidebar become buttons; more go in a menu.
-MOST_BUTTONS, MOST_BUTTON_LETTERS = 4, 30
+MAX_BUTTONS, MAX_BUTTON_LETTERS = 4, 30
 
 
 def control(setting: Setting[Any], view: View) -> html.Div:
@@ -46,24 +47,36 @@ def play_button(setting: Bounded[Any]) -> html.Button:
     return html.Button(f"Sweep {setting.label.split()[-1]}", className="button play", **marks)
 
 
-def _part(part: str, name: Any) -> dict[str, Any]:
-    return {"part": part, "setting": name}
+def _menu_id(name: Any) -> dict[str, Any]:
+    return {"part": "menu", "setting": name}
+
+
+def _input(kind: str, properties: dict[str, Any], **data: Any) -> html.Div:
+    """A place for a plain input element with these properties, which assets/controls.js makes."""
+    marks: dict[str, Any] = {
+        f"data-{name}": json.dumps(value) for name, value in {"input": properties, **data}.items()
+    }
+    return html.Div(className=f"field-{kind}", **marks)
+
+
+def _text_box(kind: str, text: str) -> html.Div:
+    return _input(kind, {"type": "text", "value": text, "autocomplete": "off", "spellcheck": False})
 
 
 def _contents(setting: Setting[Any], view: View) -> html.Div:
     label = html.Span(setting.label, className="field-label")
+    problem = html.P(className="field-problem", role="alert")
     parts: list[Any]
     if isinstance(setting, Bounded):
-        parts = [label, *_slider(setting, view)]
+        parts = [label, *_slider(setting, view), problem]
     elif isinstance(setting, Switch):
         state: dict[str, Any] = {"aria-checked": json.dumps(view[setting])}
         parts = [html.Button(setting.label, role="switch", className="switch", **state)]
     elif isinstance(setting, Entry):
-        text = setting.format(view[setting])
-        parts = [label, dcc.Input(text, id=_part("entry", setting.name), debounce=True)]
+        parts = [label, _text_box("entry", setting.format(view[setting])), problem]
     elif isinstance(setting, Choices):
         options: Any = [{"value": k, "label": v} for k, v in view.given(setting.options).items()]
-        identity = _part("menu", setting.name)
+        identity = _menu_id(setting.name)
         parts = [label, dcc.Dropdown(options, list(view[setting]), multi=True, id=identity)]
     elif isinstance(setting, Choice):
         parts = [label, _chooser(view.given(setting.options), view[setting])]
@@ -77,7 +90,7 @@ def _contents(setting: Setting[Any], view: View) -> html.Div:
 
 def _chooser(options: Mapping[str, str], value: str) -> html.Div | html.Select:
     """Plain elements, since Dash's own nest their roles in ways that screen readers reject."""
-    if len(options) > MOST_BUTTONS or sum(map(len, options.values())) > MOST_BUTTON_LETTERS:
+    if len(options) > MAX_BUTTONS or sum(map(len, options.values())) > MAX_BUTTON_LETTERS:
         return html.Select(
             [html.Option(text, value=key, selected=key == value) for key, text in options.items()]
         )
@@ -93,34 +106,35 @@ def _slider(setting: Bounded[Any], view: View) -> list[Any]:
     low, high = view.given(setting.limits)
     low, high = min(low, value), max(high, value)
     whole = isinstance(setting, Integer)
-    scale = {"low": low, "high": high, "steps": LOG_STEPS if setting.log else 0, "whole": whole}
-    track: tuple[float, float, float]
+    steps = LOG_STEPS if setting.log else 0
+    # Only the data's own settings wait for release: each value is a new data set.
+    waits = setting.group == "data"
+    scale = {"low": low, "high": high, "steps": steps, "whole": whole, "waits": waits}
+    track: dict[str, float]
     if setting.log:
-        position = round(LOG_STEPS * math.log(value / low) / (math.log(high / low) or 1))
-        track = (0, LOG_STEPS, 1)
+        position = round(steps * math.log(value / low) / (math.log(high / low) or 1))
+        track = {"min": 0, "max": steps, "step": 1, "value": position}
     else:
-        position, track = value, (low, high, setting.step or (1 if whole else (high - low) / 100))
-    return [
-        dcc.Input(
-            id=_part("box", setting.name),
-            value=str(value) if whole else f"{value:.4g}",
-            debounce=True,
-            className="field-box",
-            autoComplete="off",
-        ),
-        dcc.Slider(
-            min=track[0],
-            max=track[1],
-            step=track[2],
-            value=position,
-            id=_part("slider", setting.name),
-            marks=None,
-            allow_direct_input=False,
-            # Only the data's own settings wait for release: each value is a new data set.
-            updatemode="mouseup" if setting.group == "data" else "drag",
-        ),
-        dcc.Store(id=_part("scale", setting.name), data=scale),
-    ]
+        step = setting.step or (1 if whole else (high - low) / 100)
+        track = {"min": low, "max": high, "step": step, "value": value}
+    text = str(value) if whole else f"{value:.4g}"
+    slider = _input("slider", {"type": "range", **track, "ariaValueText": text}, scale=scale)
+    return [_text_box("box", text), slider]
+
+
+def install_routes(app: Dash) -> None:
+    @app.server.post(f"{app.config.routes_pathname_prefix}settings/check")
+    def check_typed_value() -> dict[str, str | None]:
+        """Say what is wrong with a typed value, before it replaces the one in the address."""
+        request = flask.request.get_json()
+        if not isinstance(request, dict) or str(request.get("name")) not in SETTINGS:
+            flask.abort(400)
+        setting, text = SETTINGS[request["name"]], str(request.get("text"))
+        try:
+            setting.parse(text, View(request.get("address")))
+        except ValueError as error:
+            return {"problem": f"{setting.refusal(text, error)} Nothing was changed."}
+        return {"problem": None}
 
 
 @callback(
@@ -145,19 +159,9 @@ def refresh_controls(request: Any) -> tuple[list[Any], bool]:
 
 clientside_callback("() => { explorer.controls.refreshed(); }", Input("fresh-controls", "data"))
 clientside_callback(
-    "(...values) => explorer.controls.slide(...values)",
-    Output(_part("slider", MATCH), "value"),
-    Output(_part("box", MATCH), "value"),
-    Input(_part("slider", MATCH), "value"),
-    Input(_part("box", MATCH), "value"),
-    State(_part("scale", MATCH), "data"),
+    "value => explorer.controls.choose(value)",
+    # Dash wants an output to match the input with; this one is never written.
+    Output(_menu_id(MATCH), "className"),
+    Input(_menu_id(MATCH), "value"),
     prevent_initial_call=True,
 )
-for _kind in ("menu", "entry"):
-    clientside_callback(
-        "value => explorer.controls.choose(value)",
-        # Dash wants an output to match the input with; this one is never written.
-        Output(_part(_kind, MATCH), "className"),
-        Input(_part(_kind, MATCH), "value"),
-        prevent_initial_call=True,
-    )

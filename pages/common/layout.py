@@ -19,10 +19,16 @@ def workspace(
     )
 
 
-def folded(title: str, *children: Any) -> html.Details:
+def folded(title: str, *children: Any, kind: str = "") -> html.Details:
     return html.Details(
-        [html.Summary(title), html.Div(list(children), className="stack")], className="folded"
+        [html.Summary(title), html.Div(list(children), className="stack")],
+        className=f"folded {kind}",
     )
+
+
+def diagnostics(*children: Any) -> html.Details:
+    """A closed fold for normalisers, solver counts and the like, in a caption or a panel."""
+    return folded("Diagnostics", *children, kind="diagnostics")
 
 
 def side_by_side(*children: Any) -> html.Div:

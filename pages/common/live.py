@@ -1,29 +1,24 @@
-"""Callbacks that follow the settings, however fast they change; see also assets/live.js.
+"""Parts of a page that follow the settings, however fast they change; see also assets/live.js.
 
-Dash drops a reply once a newer request is out, so an ungated drag shows no frame until it stops.
-Here the browser sends the newest settings only when the last request has been answered.
+Frames come from a plain route, as Dash's round trip and React's render would cost twice what the
+drawing does. The browser asks for one frame at a time, always with the newest settings.
 """
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from typing import Any
-from uuid import uuid4
 
-from dash import (
-    Input,
-    Output,
-    State,
-    callback,
-    clientside_callback,
-    ctx,
-    dcc,
-    html,
-    no_update,
-)
+import flask
+from dash import Dash, Input, Output, State, clientside_callback, html, no_update
 from dash.exceptions import PreventUpdate
 
-from .address import explain, report_problems
+from .address import explain, rejections
+from .frames import Frame
 from .settings import Setting, View, named
+
+REGIONS: dict[str, "Live"] = {}
 
 
 class Live:
@@ -33,10 +28,13 @@ class Live:
     """
 
     def __init__(self, name: str, *watched: Setting[Any] | str) -> None:
+        if REGIONS.setdefault(name, self) is not self:
+            raise ValueError(f"Two live regions are named {name!r}.")
         self.name = name
         self.watched = [item if isinstance(item, str) else item.name for item in watched]
-        self.request = f"{name}-request"
-        self.reply = f"{name}-reply"
+        self._outputs: list[Output] = []
+        self._reads: list[Input | State] = []
+        self._draw: Callable[..., Any] = lambda view: None
 
     def region(self, view: View | None, *children: Any) -> html.Div:
         """Wrap what the callback draws: it fades while out of date, and shows a failure.
@@ -44,67 +42,77 @@ class Live:
         A region of the shell has no view, as it is laid out before any address is known.
         """
         names = self._names()
-        # The token tells this region's answers from late ones to an earlier layout of the page.
-        token = uuid4().hex
-        request = None
-        if view is not None:
-            address = {name: view.address[name] for name in names if name in view.address}
-            request = {"address": address, "token": token}
-        marks: dict[str, Any] = {
-            "data-live": self.name,
-            "data-watched": json.dumps(names),
-            "data-token": token,
+        plan = {
+            "watched": names,
+            "address": view and {n: view.address[n] for n in names if n in view.address},
+            "reads": [[item.component_id, item.component_property] for item in self._reads],
+            "inputs": [str(item) for item in self._reads if isinstance(item, Input)],
         }
-        return html.Div(
-            [
-                *children,
-                html.Div(className="live-failure", role="alert"),
-                dcc.Store(id=self.request, data=request),
-                dcc.Store(id=self.reply),
-            ],
-            className="live",
-            **marks,
-        )
+        marks: dict[str, Any] = {"data-live": self.name, "data-plan": json.dumps(plan)}
+        failure = html.Div(className="live-failure", role="alert")
+        return html.Div([*children, failure], className="live", **marks)
 
     def callback(self, *dependencies: Output | Input | State) -> Callable[[Callable], Callable]:
-        """Like Dash's `callback`; the function gets a `View`, then any other inputs and states."""
-        outputs = [item for item in dependencies if isinstance(item, Output)]
-        others = [item for item in dependencies if not isinstance(item, Output)]
+        """Like Dash's `callback`; the function gets a `View`, then any other inputs and states.
+
+        It runs outside Dash, so it cannot call `set_props`. An output that is not on the page is
+        passed over.
+        """
+        self._outputs = [item for item in dependencies if isinstance(item, Output)]
+        self._reads = [item for item in dependencies if not isinstance(item, Output)]
+        for item in self._reads:
+            if isinstance(item, Input):
+                _forward(item.component_id, item.component_property)
 
         def register(draw: Callable) -> Callable:
-            @callback(Output(self.reply, "data"), *outputs, Input(self.request, "data"), *others)
-            def answer(request: Any, *values: Any) -> Any:
-                if not isinstance(request, dict):
-                    raise PreventUpdate
-                view = self._view(request)
-                results, failure = [no_update] * len(outputs), None
-                try:
-                    drawn = draw(view, *values)
-                    results = [drawn] if len(outputs) == 1 else list(drawn or ())
-                except PreventUpdate:
-                    pass
-                except Exception as error:
-                    failure = explain(error)
-                report_problems(view)
-                reply = {"address": view.address, "failure": failure, "token": request.get("token")}
-                return [reply, *results] if outputs else reply
-
-            clientside_callback(
-                f"reply => {{ if (reply) explorer.live.answered('{self.name}', reply); }}",
-                Input(self.reply, "data"),
-            )
+            self._draw = draw
             return draw
 
         return register
 
-    def _view(self, request: dict[str, Any]) -> View:
-        changed = request.get("changed")
-        alone = list(ctx.triggered_prop_ids.values()) == [self.request]
-        names = [str(name) for name in changed] if alone and isinstance(changed, list) else None
-        return View(request.get("address"), names)
+    def answer(self, request: dict[str, Any]) -> str:
+        """One frame as JSON, without the parts that the request says the browser has."""
+        view = View(request.get("address"), _texts(request.get("changed")))
+        values = request.get("values")
+        if not isinstance(values, list) or len(values) != len(self._reads):
+            values = [None] * len(self._reads)
+        frame, failure = Frame(_texts(request.get("known")) or []), None
+        try:
+            with suppress(PreventUpdate):
+                drawn = self._draw(view, *values)
+                results = [drawn] if len(self._outputs) == 1 else drawn or ()
+                for output, result in zip(self._outputs, results, strict=True):
+                    if not isinstance(result, type(no_update)):
+                        frame.add(output, result)
+        except Exception as error:
+            failure = explain(error)
+        return frame.to_json(failure=failure, rejected=rejections(view))
 
     def _names(self) -> list[str]:
         settings = named(self.watched)
         for setting in settings:
             settings.extend(other for other in setting.leaders() if other not in settings)
         return [setting.name for setting in settings]
+
+
+def install_routes(app: Dash) -> None:
+    @app.server.post(f"{app.config.routes_pathname_prefix}live/<name>")
+    def live_frame(name: str) -> flask.Response:
+        if name not in REGIONS:
+            flask.abort(404)
+        request = flask.request.get_json()
+        if not isinstance(request, dict):
+            flask.abort(400)
+        return flask.Response(REGIONS[name].answer(request), mimetype="application/json")
+
+
+@cache
+def _forward(component: str, part: str) -> None:
+    """Tell the regions of each change to a Dash property. Dash allows one such callback for it."""
+    source = Input(component, part)
+    script = f"() => {{ explorer.live.changed({json.dumps(str(source))}); }}"
+    clientside_callback(script, source, prevent_initial_call=True)
+
+
+def _texts(value: object) -> list[str] | None:
+    return [str(item) for item in value] if isinstance(value, list) else None

@@ -1,25 +1,22 @@
-"""The panel that every plot sits in."""
+"""The panel that every plot sits in; assets/plots.js draws in it."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from dash import Output, Patch, dcc, html
+from dash import Input, Output, dcc, html
+from plotly.io.json import to_json_plotly
 
 from ..figures.theme import Figure, message_figure
 from .export import export_button
 
-GRAPH_CONFIG: Any = {
-    "showSendToCloud": False,
-    "displaylogo": False,
-    "showTips": False,
-    "doubleClick": "reset",
-    "modeBarButtonsToRemove": ["toImage", "autoScale2d"],
-}
-
 
 @dataclass(frozen=True)
 class Plot:
-    """A titled plot with a caption and an export menu. `name` is the id of its `dcc.Graph`."""
+    """A titled plot with a caption and an export menu. `name` is the id of the plot's holder.
+
+    `figure` and `caption` are outputs for a `Live` callback. A caption is built without React,
+    so it holds only text and `html` components.
+    """
 
     name: str
     title: str
@@ -30,7 +27,12 @@ class Plot:
 
     @property
     def caption(self) -> Output:
-        return Output(f"{self.name}-caption", "children")
+        return Output(f"{self.name}-caption", "caption")
+
+    @property
+    def clicked(self) -> Input:
+        """`{"points": [{"x": …, "y": …}]}` after a click that was not half of a double click."""
+        return Input(f"{self.name}-clicked", "data")
 
     def panel(
         self,
@@ -40,34 +42,21 @@ class Plot:
         tools: Any = None,
         overlay: Any = None,
     ) -> html.Section:
-        """The panel. `tools` joins the toolbar and `overlay` lies over the graph."""
-        graph = dcc.Graph(
-            id=self.name,
-            figure=figure or message_figure("Drawing…"),
-            config=GRAPH_CONFIG,
-            responsive=True,
-            className="graph",
-        )
+        """The panel. `tools` joins the toolbar and `overlay` lies over the graph.
+
+        A `caption` given here is fixed: give none if a callback writes it.
+        """
+        first: dict[str, Any] = {
+            "data-figure": to_json_plotly(figure or message_figure("Drawing…"))
+        }
+        graph = html.Div(id=self.name, className="graph dash-graph", **first)
         toolbar = html.Div([tools, export_button(self.name, "button")], className="toolbar")
         return html.Section(
             [
                 html.Div([html.H2(self.title), toolbar], className="panel-head"),
                 html.Div([graph, overlay], className="panel-body"),
                 html.Div(caption, id=f"{self.name}-caption", className="caption"),
+                dcc.Store(id=self.clicked.component_id),
             ],
             className="panel plot",
         )
-
-
-def without_points(figure: Figure) -> Patch:
-    """An update to all of `figure` but its data points, for a plot that already shows those.
-
-    The plot must have as many traces as `figure`, in the same order.
-    """
-    patch = Patch()
-    for index, trace in enumerate(figure["data"]):
-        if "customdata" not in trace:
-            patch["data"][index] = trace
-    for part in figure["layout"].keys() & {"images", "meta", "annotations", "shapes"}:
-        patch["layout"][part] = figure["layout"][part]
-    return patch

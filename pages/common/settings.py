@@ -11,7 +11,7 @@ T = TypeVar("T")
 Given: TypeAlias = T | Callable[["View"], T]
 
 SETTINGS: dict[str, "Setting[Any]"] = {}
-LONGEST_QUOTE = 40
+MAX_QUOTE_LENGTH = 40
 
 
 @dataclass(eq=False)
@@ -42,6 +42,11 @@ class Setting(Generic[T]):
 
     def format(self, value: T) -> str:
         return str(value)
+
+    def refusal(self, text: str, error: ValueError) -> str:
+        """The sentence that says why `parse` refused `text`."""
+        quote = text if len(text) <= MAX_QUOTE_LENGTH else text[:MAX_QUOTE_LENGTH] + "…"
+        return f"{self.label} cannot be “{quote}”: {str(error).rstrip('.')}."
 
     def leaders(self) -> list["Setting[Any]"]:
         return [other for other in named(self.follows) if other is not self]
@@ -176,11 +181,8 @@ class View:
             try:
                 return setting.parse(text, self)
             except ValueError as error:
-                quote = text if len(text) <= LONGEST_QUOTE else text[:LONGEST_QUOTE] + "…"
-                self.problems[setting.name] = (
-                    f"{setting.label} cannot be “{quote}”: {str(error).rstrip('.')}. "
-                    "The default is used instead."
-                )
+                refusal = setting.refusal(text, error)
+                self.problems[setting.name] = f"{refusal} The default is used instead."
         return self.given(setting.default)
 
     def _lost_leader(self, setting: Setting[T]) -> bool:

@@ -33,7 +33,7 @@ from .theme import (
 )
 
 # Nodes that a bundle of curves may send, and the fewest that keep one curve smooth.
-NODE_BUDGET, FEWEST_NODES = 4000, 48
+NODE_BUDGET, MIN_NODES = 4000, 48
 SHADES = 96
 SWEEP_COLOURS = (PURPLE, INK, GREEN, ORANGE, PINK, OLIVE, BLUE, GREY)
 
@@ -77,7 +77,7 @@ def curve_trace(
     curves: Floats, name: str, colour: str = VERMILION, width: float = 3.5, **line: Any
 ) -> Trace:
     n_curves, n_nodes = curves.shape[:2]
-    most = max(FEWEST_NODES, NODE_BUDGET // max(n_curves, 1))
+    most = max(MIN_NODES, NODE_BUDGET // max(n_curves, 1))
     kept = np.linspace(0, n_nodes - 1, min(n_nodes, most)).round().astype(int)
     return {
         "type": "scatter",
@@ -139,6 +139,7 @@ def contour_trace(distances: Picture, reach: float) -> Trace:
         "contours": {"coloring": "none", "start": step, "end": 1.3 * reach + step, "size": step},
         "line": {"color": INK, "width": 1},
         "opacity": 0.5,
+        "uid": "distances",
         "name": f"Every {step:g} from A",
         "showlegend": True,
         "showscale": False,
@@ -146,13 +147,19 @@ def contour_trace(distances: Picture, reach: float) -> Trace:
     }
 
 
-def handles(places: Mapping[str, tuple[str, Floats]], bounds: Floats) -> dict[str, Any]:
-    """Layout that gives a plot ends to drag (assets/handles.js), as {setting: (letter, place)}."""
+def handles(
+    places: Mapping[str, tuple[str, Floats]], bounds: Floats, axes: Sequence[int]
+) -> dict[str, Any]:
+    """Layout that gives a plot ends to drag (assets/handles.js), as {setting: (letter, place)}.
+
+    `axes`, where the data has others too, are written after each place that the user picks.
+    """
     ends = [
         {"setting": name, "letter": letter, "place": place.tolist()}
         for name, (letter, place) in places.items()
     ]
-    return {"meta": {"handles": ends, "bounds": bounds.tolist()}, "clickanywhere": bool(ends)}
+    meta = {"handles": ends, "bounds": bounds.tolist(), "axes": [axis + 1 for axis in axes]}
+    return {"meta": meta, "clickanywhere": bool(ends)}
 
 
 def strips_figure(strips: Mapping[str, Sequence[Image.Image]]) -> Figure:

@@ -73,7 +73,7 @@ def curve_figure(
     for name, level in levels.items():
         title, colour, dash = REFERENCES[name]
         below = f" (below, at {level:.3g})".replace("-", "−") if level < limits[0] else ""
-        traces.append(_level(ends, level, title + below, colour, dash))
+        traces.append(_level(ends, level, title + below, colour, dash) | {"uid": name})
     traces.append(_best(curve, criterion, is_complete))
 
     panels = [name for name in PANELS if name in extras or name == criterion]
@@ -224,7 +224,7 @@ def _best(curve: pd.DataFrame, criterion: str, is_complete: bool) -> Trace:
         "line": {"color": PAPER, "width": 1},
     }
     name = "Best σ" if is_complete else "Best so far"
-    return _unhovered([row["sigma"]], [height], "markers", name=name, marker=marker)
+    return _unhovered([row["sigma"]], [height], "markers", name=name, uid="best", marker=marker)
 
 
 def _upright(kind: str, left: float, right: float) -> dict[str, Any]:

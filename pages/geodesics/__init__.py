@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dash import html, set_props
+from dash import html, no_update
 
 from ..common.controls import control, play_button, shown_when
 from ..common.data import COLOUR, current_data
@@ -10,7 +10,7 @@ from ..common.export import offer
 from ..common.layout import workspace
 from ..common.live import Live
 from ..common.model import ACROSS, RHO, SIGMA, UP
-from ..common.plot import Plot, without_points
+from ..common.plot import Plot
 from ..common.registry import register_page
 from ..common.settings import View
 from . import exports
@@ -22,9 +22,7 @@ from .settings import (
     CURVES,
     DRAW,
     ELLIPSES,
-    END,
     PATTERN,
-    START,
     STRIP_IMAGES,
 )
 
@@ -70,12 +68,8 @@ def layout(view: View) -> html.Div:
     return workspace("Geodesics", question, controls, LIVE.region(view, stage), advanced)
 
 
-@LIVE.callback(PLOT.figure, PLOT.caption)
-def draw(view: View) -> tuple[Any, Any]:
+@LIVE.callback(PLOT.figure, PLOT.caption, STRIPS.figure)
+def draw(view: View) -> tuple[Any, Any, Any]:
     scene = Scene(view)
-    figure = scene.figure()
-    if scene.data.image_shape and scene.is_pair:
-        # Not an output, since most data sets have no such panel.
-        set_props(STRIPS.name, {"figure": scene.strips()})
-    keeps_traces = view.only_changed(SIGMA, RHO, START, END, COUNT, DRAW)
-    return without_points(figure) if keeps_traces else figure, scene.caption()
+    strips = scene.strips() if scene.data.image_shape and scene.is_pair else no_update
+    return scene.figure(), scene.caption(), strips

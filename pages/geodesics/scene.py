@@ -27,11 +27,12 @@ from .settings import (
     PATTERN,
     START,
     STRIP_IMAGES,
+    locate,
     terrain,
 )
 
 # Plotly redraws every point in every frame of a drag, and the heatmap shows all the data anyway.
-MOST_POINTS = 1000
+MAX_POINTS = 1000
 STRIP_LENGTH = 9
 
 
@@ -45,7 +46,7 @@ class Scene:
         self.sigma, self.rho = sigma or view[SIGMA], view[RHO]
         self.kind = view[PATTERN] if view[CURVES] == "many" else view[CURVES]
         self.is_pair = view[CURVES] != "many"
-        self.a, self.b = self.terrain.locate(view[START]), self.terrain.locate(view[END])
+        self.a, self.b = locate(view, view[START]), locate(view, view[END])
         self.has_contours = view[CONTOURS] and self.terrain.is_flat
 
     @lazy
@@ -84,7 +85,7 @@ class Scene:
         traces += point_traces(
             terrain.plane,
             colour,
-            most=MOST_POINTS,
+            most=MAX_POINTS,
             images=self.data.image_shape is not None,
             # An outline keeps blue points apart from the blue beneath them.
             line={"color": INK, "width": 0 if colour is None else 0.6},
@@ -95,7 +96,7 @@ class Scene:
             terrain.window,
             [self.data.axis_names[axis] for axis in axes],
             revision=f"{data_spec(self.view).content_digest} {shown_axes(self.view)}",
-            **draw.handles(self._handles(), terrain.bounds),
+            **draw.handles(self._handles(), terrain.bounds, [] if terrain.is_flat else axes),
         )
 
     def caption(self) -> list[Any]:
@@ -145,7 +146,9 @@ class Scene:
             )
         name = {"pair": "Geodesic", "sigmas": f"σ = {self.sigma:.4g}"}.get(self.kind, "Geodesics")
         width = 4 if self.is_pair else 1.5
-        traces += draw.geodesic_traces(curves, routes.converged, name, width=width)
+        own = draw.geodesic_traces(curves, routes.converged, name, width=width)
+        # Their names may change with σ, and a hidden one must stay hidden.
+        traces += [trace | {"uid": f"{self.kind} curves"} for trace in own]
         return [*traces, draw.dot_trace(curves[:, [0, -1]].reshape(-1, 2))]
 
     def _handles(self) -> dict[str, tuple[str, Floats]]:
@@ -179,4 +182,4 @@ class Scene:
             )
         if count := self.terrain.n_outside:
             notes.append(f"Zoom out to find {count:,} far outlier{'s' * (count > 1)}.")
-        return [*notes, sample_note(len(self.terrain.X), MOST_POINTS)]
+        return [*notes, sample_note(len(self.terrain.X), MAX_POINTS)]

@@ -2,33 +2,57 @@
 
 import re
 
-from manifold_core.backend.geodesics import MOST_COMPARED, Place, Terrain, terrain_of
+from manifold_core.arrays import Floats
+from manifold_core.backend.geodesics import MOST_COMPARED, Terrain, terrain_of
 from manifold_core.backend.scales import rounded
 
-from ..common.data import data_spec
+from ..common.data import current_data, data_spec
 from ..common.model import SIGMA, scales, shown_axes
 from ..common.settings import Choice, Entry, Integer, Setting, Switch, View
+
+# x and y, and above 2-D the numbers of the two axes, from 1, on which they were picked.
+Pick = tuple[float, ...]
 
 
 def terrain(view: View) -> Terrain:
     return terrain_of(data_spec(view), shown_axes(view))
 
 
-class End(Setting[Place]):
+def locate(view: View, pick: Pick) -> Floats:
+    """The point that an end stands for, whichever axes are shown now."""
+    return _picked_on(view, pick).locate((pick[0], pick[1]))
+
+
+def _picked_on(view: View, pick: Pick) -> Terrain:
+    if len(pick) == 2:
+        return terrain(view)
+    return terrain_of(data_spec(view), (int(pick[2]) - 1, int(pick[3]) - 1))
+
+
+def _far_end(view: View, which: int) -> Pick:
+    first_plane = terrain_of(data_spec(view), (0, 1))
+    return (*first_plane.far_ends[which], *(() if first_plane.is_flat else (1, 2)))
+
+
+class End(Setting[Pick]):
     """A place in the plot, set by dragging its handle."""
 
-    def parse(self, text: str, view: View) -> Place:
-        low, high = terrain(view).bounds
+    def parse(self, text: str, view: View) -> Pick:
         try:
-            x, y = map(float, text.split(","))
+            x, y, *axes = map(float, text.split(","))
         except ValueError:
             raise ValueError("it must be two numbers with a comma between them") from None
+        known = range(1, current_data(view).n_dimensions + 1)
+        if axes and not (len(axes) == len(set(axes)) == 2 and set(axes) <= set(known)):
+            raise ValueError("it must be two numbers, and then perhaps those of their two axes")
+        pick = (x, y, *map(int, axes))
+        low, high = _picked_on(view, pick).bounds
         if not (low[0] <= x <= high[0] and low[1] <= y <= high[1]):
             raise ValueError("it must lie near the data")
-        return x, y
+        return pick
 
-    def format(self, value: Place) -> str:
-        return f"{value[0]},{value[1]}"
+    def format(self, value: Pick) -> str:
+        return ",".join(map(str, value))
 
 
 class Sigmas(Entry[tuple[float, ...]]):
@@ -87,16 +111,16 @@ COMPARED = Sigmas(
 START = End(
     "a",
     "End A",
-    default=lambda view: terrain(view).far_ends[0],
+    default=lambda view: _far_end(view, 0),
     group="geodesics",
-    follows=("data", "axes"),
+    follows=("data",),
 )
 END = End(
     "b",
     "End B",
-    default=lambda view: terrain(view).far_ends[1],
+    default=lambda view: _far_end(view, 1),
     group="geodesics",
-    follows=("data", "axes"),
+    follows=("data",),
 )
 ELLIPSES = Switch(
     "ellipses",

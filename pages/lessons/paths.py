@@ -2,22 +2,18 @@
 
 from typing import Any
 
-from dash import html
-
-from manifold_core.backend.geodesics import Place
-
 from .. import geodesics
 from ..common.address import Changes
 from ..common.model import SIGMA
-from ..common.plot import Plot, without_points
+from ..common.plot import Plot
 from ..common.settings import View
 from ..geodesics.scene import Scene
-from ..geodesics.settings import COMPARED, COUNT, CURVES, ELLIPSES, END, PATTERN, START, End
+from ..geodesics.settings import COMPARED, COUNT, CURVES, ELLIPSES, END, PATTERN, START, End, Pick
 from .lesson import OF_LESSON, Exhibit, Formula, Lesson, Panel, own
 
 
 class _EndOnArc(End):
-    def parse(self, text: str, view: View) -> Place:
+    def parse(self, text: str, view: View) -> Pick:
         return super().parse(text, View())
 
 
@@ -36,8 +32,7 @@ def _draw(view: View) -> tuple[Any, Any]:
     figure = scene.figure()
     for handle in figure["layout"]["meta"]["handles"]:
         handle["setting"] = (A if handle["setting"] == START.name else B).name
-    caption: list[html.P] = scene.caption()
-    return without_points(figure) if view.only_changed(BEND, A, B) else figure, caption
+    return figure, scene.caption()
 
 
 def _ends(view: View) -> Changes:

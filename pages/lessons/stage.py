@@ -3,10 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from dash import Output, State, dcc, html, no_update
-from plotly.io.json import to_json_plotly
-
-from manifold_core.backend.digests import digest
+from dash import html
 
 from ..common.controls import control, play_button
 from ..common.export import offer
@@ -20,9 +17,7 @@ from .lesson import Exhibit, Panel
 def stage(exhibit: Exhibit, view: View) -> html.Div:
     plots = [
         _LIVES[panel].region(
-            view,
-            panel.plot.panel(tools=exhibit.played and play_button(exhibit.played)),
-            dcc.Store(id=_drawn(panel)),
+            view, panel.plot.panel(tools=exhibit.played and play_button(exhibit.played))
         )
         for panel in exhibit.panels
     ]
@@ -36,21 +31,12 @@ def stage(exhibit: Exhibit, view: View) -> html.Div:
     )
 
 
-def _drawn(panel: Panel) -> str:
-    return f"{panel.plot.name}-drawn"
-
-
 def _connect(panel: Panel) -> Live:
-    live, store = Live(panel.plot.name, LESSON, "lessons"), _drawn(panel)
+    live = Live(panel.plot.name, LESSON, "lessons")
 
-    @live.callback(
-        panel.plot.figure, panel.plot.caption, Output(store, "data"), JOB.tick, State(store, "data")
-    )
-    def draw(view: View, _tick: object, drawn: object) -> tuple[Any, Any, str]:
-        figure, caption = panel.draw(shown(view))
-        # A job ticks for every panel, and painting the same 3-D scene again would stall the rest.
-        mark = digest(to_json_plotly(figure))
-        return no_update if mark == drawn else figure, caption, mark
+    @live.callback(panel.plot.figure, panel.plot.caption, JOB.tick)
+    def draw(view: View, _tick: object) -> tuple[Any, Any]:
+        return panel.draw(shown(view))
 
     page = offered(panel.like.name)
     offer(

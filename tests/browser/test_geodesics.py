@@ -1,7 +1,7 @@
 """The Geodesics page, and through it the address, the controls and the live gate."""
 
 import re
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -12,7 +12,7 @@ from tests.browser.waiters import read_plot, wait_for_plot
 from tests.servers import Server, wait_until
 
 CAPTION = "#geodesics-plot-caption"
-SIGMA_BOX = "[data-setting=sigma] input"
+SIGMA_BOX = "[data-setting=sigma] [type=text]"
 
 
 def open_page(page, query=""):
@@ -59,7 +59,9 @@ def test_a_drag_draws_as_it_goes_keeps_the_zoom_and_is_one_step_back(page):
     zoom = read_plot(page, "plot._fullLayout.xaxis.range")
     picture = read_plot(page, "plot.layout.images[0].source")
 
-    x, y = centre(page.locator("[data-setting=sigma] [role=slider]"))
+    x, y = centre(page.get_by_role("slider", name="Bandwidth σ"))
+    asked = []
+    page.on("request", lambda sent: asked.append(sent.url))
     page.mouse.move(x, y)
     page.mouse.down()
     page.mouse.move(x + 40, y, steps=10)
@@ -75,6 +77,10 @@ def test_a_drag_draws_as_it_goes_keeps_the_zoom_and_is_one_step_back(page):
     )
     wait_for_plot(page, condition=f"plot.layout.images[0].source !== '{picture}'")
     assert read_plot(page, "plot._fullLayout.xaxis.range") == pytest.approx(zoom)
+    assert {urlsplit(url).path for url in asked if "/assets/" not in url} == {"/live/geodesics"}
+    page.mouse.dblclick(*centre(page.locator("#geodesics-plot")))
+    wait_for_plot(page, condition="plot.layout.xaxis.range[1] > 1")
+    assert read_plot(page, "plot.layout.images[0].source") != picture
     page.go_back()
     expect_sigma(page, "0.1")
 
@@ -82,12 +88,7 @@ def test_a_drag_draws_as_it_goes_keeps_the_zoom_and_is_one_step_back(page):
 def test_only_one_request_is_out_and_the_next_is_the_newest(page):
     open_page(page, "sigma=0.1")
     held = []
-
-    def hold_frames(route):
-        is_frame = "geodesics-reply" in route.request.post_data
-        held.append(route) if is_frame else route.continue_()
-
-    page.route(re.compile("_dash-update-component"), hold_frames)
+    page.route("**/live/geodesics", lambda route: held.append(route))
     for text in ("0.2", "0.3", "0.4"):
         type_sigma(page, text)
         wait_until(lambda text=text: address(page)["sigma"] == text)
@@ -95,7 +96,7 @@ def test_only_one_request_is_out_and_the_next_is_the_newest(page):
     assert len(held) == 1
     held[0].continue_()
     wait_until(lambda: address(page) and len(held) == 2)
-    assert held[1].request.post_data_json["inputs"][0]["value"]["address"] == {"sigma": "0.4"}
+    assert held[1].request.post_data_json["address"] == {"sigma": "0.4"}
     held[1].continue_()
     expect_sigma(page, "0.4")
 
@@ -146,10 +147,74 @@ def test_impossible_values_are_named_as_text_and_fall_back(page):
     expect(page.locator(".notice")).to_have_count(3)
     expect(page.locator("#notices")).to_contain_text("σ cannot be “<b>x</b>”")
     wait_until(lambda: address(page) == {"curves": "many"})
-    default = page.input_value(SIGMA_BOX)
-    type_sigma(page, "-1")
-    expect(page.locator("#notices")).to_contain_text("σ cannot be “-1”")
-    expect_sigma(page, default)
+    notices, stage = (page.locator(part).bounding_box() for part in ("#notices", "#page"))
+    assert notices["y"] >= stage["y"] + stage["height"] - 1
+    type_sigma(page, "0.2")
+    expect(page.locator(".notice")).to_have_count(0)
+
+
+def test_a_typo_stays_in_its_box_and_changes_nothing(page):
+    settings = {"curves": "sigmas", "sigma": "0.2", "sigmas": "0.05,0.5"}
+    open_page(page, urlencode(settings))
+    for name, text in {"sigmas": "0.05, 0.5, 0.7x", "sigma": "-1"}.items():
+        box = page.locator(f"[data-setting={name}] [type=text]")
+        box.fill(text)
+        box.press("Enter")
+        expect(page.locator(f"[data-setting={name}] [role=alert]")).to_contain_text(f"“{text}”")
+        expect(box).to_have_value(text)
+        assert address(page) == settings
+    page.fill("[data-setting=sigmas] input", "0.05, 0.5, 0.7")
+    page.keyboard.press("Enter")
+    expect(page.locator(".legend")).to_contain_text("σ = 0.7")
+    expect(page.locator("[data-setting=sigmas] [role=alert]")).to_be_empty()
+
+    # Past the slider's end the control is made anew, and keeps the focus.
+    type_sigma(page, "100")
+    expect(page.get_by_role("slider", name="Bandwidth σ")).to_have_value("200")
+    expect(page.locator(SIGMA_BOX)).to_be_focused()
+    expect_sigma(page, "100")
+
+
+def test_a_hidden_entry_stays_the_hidden_one(page):
+    hidden = "plot.data.filter(trace => trace.visible === 'legendonly').map(trace => trace.name)"
+    open_page(page, "sigma=0.1")
+    page.locator(".legend .traces", has_text="Straight line").locator(".legendtoggle").click()
+    wait_for_plot(page, condition=f"{hidden}.length")
+    for layer, entry in {"Metric ellipses": "Equal steps", "Distance contours": "from A"}.items():
+        page.get_by_role("switch", name=layer).click()
+        expect(page.locator(".legend")).to_contain_text(entry)
+        assert read_plot(page, hidden) == ["Straight line"]
+    type_sigma(page, "0.2")
+    expect_sigma(page, "0.2")
+    assert read_plot(page, hidden) == ["Straight line"]
+    page.locator(".legend .traces", has_text="Straight line").locator(".legendtoggle").click()
+    wait_for_plot(page, condition=f"!{hidden}.length")
+    page.get_by_role("switch", name="Metric ellipses").click()
+    expect(page.locator(".legend")).not_to_contain_text("Equal steps")
+    assert read_plot(page, hidden) == []
+
+
+def test_above_two_dimensions_ends_move_by_keys_and_outlast_a_change_of_axis(page):
+    open_page(page, "dataset=swiss_roll&size=60&dimensions=3")
+    ready = page.locator("[data-live=geodesics][data-status=ready]")
+    place = "plot.layout.meta.handles[0].place"
+    first = read_plot(page, place)
+    for _ in range(20):
+        page.locator("[data-handle=a]").press("ArrowRight")
+        ready.wait_for(state="attached")
+    moved, length = read_plot(page, place), page.locator(f"{CAPTION} strong").first.inner_text()
+    assert moved[0] > first[0]
+
+    old_range = read_plot(page, "plot.layout.yaxis.range")
+    page.locator("[data-setting=up] button").last.click()
+    wait_for_plot(page, condition=f"plot.layout.yaxis.range[0] !== {old_range[0]}")
+    assert read_plot(page, place)[0] == moved[0]
+    expect(page.locator(f"{CAPTION} strong").first).to_have_text(length)
+    new_range = read_plot(page, "plot.layout.yaxis.range")
+    page.locator("#geodesics-plot [data-title='Zoom in']").click()
+    wait_for_plot(page, condition=f"plot.layout.yaxis.range[0] > {new_range[0]}")
+    page.locator("#geodesics-plot [data-title='Reset axes']").click()
+    wait_for_plot(page, condition=f"Math.abs(plot.layout.yaxis.range[0] - {new_range[0]}) < 1e-6")
 
 
 def test_a_missing_data_set_takes_its_sigma_with_it(page):

@@ -39,7 +39,7 @@ def test_the_keys_turn_eight_lessons_each_with_a_picture_a_formula_and_a_link(pa
 def test_a_lesson_leaves_the_visitors_settings_and_opens_its_own_on_the_full_page(page):
     page.goto("/lessons?dataset=moons&sigma=0.2&lesson=bending")
     wait_for_plot(page)
-    page.locator("[data-setting=bend_sigma] input").fill("0.37")
+    page.locator("[data-setting=bend_sigma] [type=text]").fill("0.37")
     page.keyboard.press("Enter")
     expect(page.locator("#lesson-paths-caption")).to_contain_text("σ = 0.37")
     length = page.locator("#lesson-paths-caption strong").first.inner_text()

@@ -1,32 +1,25 @@
-// Tells other scripts of each new plot, and shows the picture behind a hovered point.
+// Shows the picture behind a hovered point.
 (() => {
-  const known = new WeakSet();
   const picture = Object.assign(new Image(), { className: "hover-image", alt: "" });
   picture.addEventListener("load", () => (picture.hidden = false));
 
   function showPicture(graph, { points: [point] = [], event }) {
     if (!point?.data.meta?.images) return picture.remove();
-    const prefix = JSON.parse(document.getElementById("_dash-config").text).requests_pathname_prefix;
     const query = new URLSearchParams(explorer.address.values());
     const box = graph.getBoundingClientRect();
     // A 3-D plot reports no pointer event, only where the point is.
     const x = event?.clientX ?? box.left + point.bbox.x0;
     const y = event?.clientY ?? box.top + point.bbox.y0;
     Object.assign(picture.style, { left: `${x}px`, top: `${y}px` });
-    const source = `${prefix}image/${point.customdata}?${query}`;
+    const source = explorer.url(`image/${point.customdata}?${query}`);
     if (picture.getAttribute("src") !== source) Object.assign(picture, { hidden: true, src: source });
     document.body.append(picture);
   }
 
-  new MutationObserver(() => {
-    for (const graph of document.getElementsByClassName("js-plotly-plot")) {
-      if (known.has(graph) || !graph.on || !graph.closest(".panel-body")) continue;
-      known.add(graph);
-      graph.on("plotly_hover", (hover) => showPicture(graph, hover));
-      graph.on("plotly_unhover", () => picture.remove());
-      document.dispatchEvent(new CustomEvent("explorer:graph", { detail: graph }));
-    }
-  }).observe(document.documentElement, { childList: true, subtree: true });
+  document.addEventListener("explorer:graph", ({ detail: graph }) => {
+    graph.on("plotly_hover", (hover) => showPicture(graph, hover));
+    graph.on("plotly_unhover", () => picture.remove());
+  });
 
   document.addEventListener("explorer:address", () => picture.remove());
 })();

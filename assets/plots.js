@@ -1,0 +1,117 @@
+// Draws figures in the panels of pages/common/plot.py. Other scripts learn of each new plot from
+// the event "explorer:graph".
+(() => {
+  const explorer = (window.explorer ??= {});
+  const DOUBLE_CLICK_MS = 400;
+  const CONFIG = {
+    showSendToCloud: false,
+    displaylogo: false,
+    showTips: false,
+    doubleClick: "reset",
+    doubleClickDelay: DOUBLE_CLICK_MS,
+    modeBarButtonsToRemove: ["toImage", "autoScale2d"],
+  };
+  // By holder: its plot, the frame of that plot's axes, and the drawing under way.
+  const states = new Map();
+  let library;
+
+  function loadPlotly() {
+    library ??= new Promise((resolve, reject) => {
+      const src = explorer.url("_dash-component-suites/plotly/package_data/plotly.min.js");
+      const onerror = () => {
+        library = null;
+        reject(new Error("Plotly could not be loaded."));
+      };
+      document.head.append(Object.assign(document.createElement("script"), { src, onload: resolve, onerror }));
+    });
+    return library;
+  }
+
+  /** Plotly knows a trace by its place unless it has a `uid`, and layers come and go. */
+  function identified(traces) {
+    const counts = new Map();
+    return traces.map((trace) => {
+      const name = `${trace.type} ${trace.uid ?? trace.name ?? ""}`;
+      counts.set(name, (counts.get(name) ?? 0) + 1);
+      // It becomes part of a CSS selector.
+      const safe = name.replace(/[^a-z0-9]/gi, (letter) => `_${letter.charCodeAt(0)}_`);
+      return { ...trace, uid: `${safe}-${counts.get(name)}` };
+    });
+  }
+
+  /** Plotly resets a zoom to the ranges that a plot was first given, so new ones need a new plot. */
+  function frameOf(layout) {
+    const axes = Object.keys(layout).filter((key) => /^[xy]axis\d*$/.test(key));
+    return JSON.stringify([layout.uirevision, axes.map((key) => [key, layout[key].range, layout[key].type])]);
+  }
+
+  async function paint(holder, state, figure) {
+    await loadPlotly();
+    if (!holder.isConnected) return;
+    // Plotly writes the user's zoom and hidden entries into what it is given, so it gets copies.
+    const [data, layout] = [identified(figure.data), { ...structuredClone(figure.layout), autosize: true }];
+    const old = state.graph;
+    if (old && old.layout.uirevision === layout.uirevision) {
+      const hidden = new Map(old.data.map((trace) => [trace.uid, trace.visible]));
+      for (const trace of data) if (hidden.get(trace.uid) === "legendonly") trace.visible = "legendonly";
+    }
+    const frame = frameOf(figure.layout);
+    if (frame === state.frame) return Plotly.react(old, data, layout, CONFIG);
+    if (old) Plotly.purge(old);
+    const graph = document.createElement("div");
+    holder.replaceChildren(graph);
+    Object.assign(state, { graph, frame });
+    await Plotly.newPlot(graph, data, layout, CONFIG);
+    onClick(graph, ({ points }) => {
+      const data = { points: points.map(({ x, y }) => ({ x, y })), at: performance.now() };
+      window.dash_clientside.set_props(`${holder.id}-clicked`, { data });
+      window.dash_clientside.set_props(holder.id, { clickData: data });
+    });
+    document.dispatchEvent(new CustomEvent("explorer:graph", { detail: graph }));
+  }
+
+  /** Call `act` for a click, once it is known not to be half of the double click that undoes a zoom. */
+  function onClick(graph, act) {
+    const holder = graph.parentNode;
+    let timer;
+    graph.addEventListener("pointerdown", () => clearTimeout(timer), true);
+    graph.on("plotly_doubleclick", () => clearTimeout(timer));
+    graph.on("plotly_click", (click) => {
+      clearTimeout(timer);
+      if (!(click.event?.detail > 1)) timer = setTimeout(() => holder.isConnected && act(click), DOUBLE_CLICK_MS);
+    });
+  }
+
+  const sizes = new ResizeObserver((entries) => {
+    for (const { target, contentRect } of entries) {
+      const graph = states.get(target)?.graph;
+      if (graph && contentRect.width) Plotly.Plots.resize(graph).catch(() => {});
+    }
+  });
+
+  /** Draw a figure after any before it. Its traces and layout are left as they are. */
+  function draw(holder, figure) {
+    if (!states.has(holder)) {
+      states.set(holder, {});
+      sizes.observe(holder);
+    }
+    const state = states.get(holder);
+    state.newest = figure;
+    const next = () => state.newest === figure && paint(holder, state, figure);
+    return (state.drawing = Promise.resolve(state.drawing).then(next, next));
+  }
+
+  explorer.plots = { draw, onClick };
+
+  new MutationObserver(() => {
+    for (const [holder, { graph }] of states) {
+      if (holder.isConnected) continue;
+      if (graph) Plotly.purge(graph);
+      sizes.unobserve(holder);
+      states.delete(holder);
+    }
+    for (const holder of document.querySelectorAll(".graph[data-figure]")) {
+      if (!states.has(holder)) draw(holder, JSON.parse(holder.dataset.figure));
+    }
+  }).observe(document.documentElement, { childList: true, subtree: true });
+})();
