@@ -15,7 +15,7 @@ from .settings import SETTINGS, Bounded, Choice, Choices, Entry, Integer, Settin
 
 LOG_STEPS = 200
 # Options that fit side by side in the sidebar become buttons; more go in a menu.
-MAX_BUTTONS, MAX_BUTTON_LETTERS = 4, 30
+MAX_BUTTONS, MAX_BUTTON_LETTERS = 5, 30
 
 
 def control(setting: Setting[Any], view: View) -> html.Div:

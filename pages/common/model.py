@@ -1,5 +1,6 @@
 """The settings that the Geodesics, Likelihood and Density pages share."""
 
+from manifold_core.backend.geodesics import max_sigma
 from manifold_core.backend.scales import scales_of
 from manifold_core.geometry.scales import Scales
 
@@ -28,6 +29,7 @@ SIGMA = Number(
     limits=lambda view: scales(view).sigma_range,
     log=True,
     reach=100,
+    maximum=lambda view: max_sigma(data_spec(view)),
     group="model",
     follows=("data",),
     help="How far each point's influence reaches.",

@@ -54,16 +54,21 @@ class Setting(Generic[T]):
 
 @dataclass(eq=False, kw_only=True)
 class Bounded(Setting[T]):
-    """A slider's value. A typed or linked value may be `reach` times beyond the slider's ends."""
+    """A slider's value. A typed or linked value may be `reach` times beyond the slider's ends,
+    but past the upper end no higher than `maximum`.
+    """
 
     limits: Given[tuple[float, float]]
     step: float | None = None
     log: bool = False
     reach: float = 1
+    maximum: Given[float] = math.inf
 
     def number(self, text: str, view: "View") -> float:
         low, high = view.given(self.limits)
-        low, high = low / self.reach, high * self.reach
+        if self.reach > 1:
+            low = low / self.reach
+            high = max(high, min(high * self.reach, view.given(self.maximum)))
         try:
             value = float(text)
         except ValueError:

@@ -80,9 +80,6 @@ class Scene:
         first: list[Any] = [statistic(*pair) for pair in values.items()]
         if not self.is_drawn:
             return [html.P([*first, "Not fitted yet."])]
-        if self.details is not None:
-            bounded = self.details.points["bounded"]
-            first.append(statistic("Needed the bound", f"{bounded.sum():,} of {len(bounded):,}"))
         notes = [self.verdict(), folds_note(self.view)] if self.rival else []
         notes += self._notes()
         return [html.P(first), html.P(" ".join(filter(None, notes)))]

@@ -10,6 +10,7 @@ from manifold_core.backend.density import Details
 
 from ..common.address import link
 from ..common.fitting import folds_note, signed, with_error, with_sampling_error
+from ..common.layout import diagnostics
 from ..common.model import K
 from ..figures.likelihood import REFERENCES
 from .scene import N_UNLIKELY, Scene
@@ -21,8 +22,10 @@ def summary(scene: Scene) -> list[Any]:
     if scene.details is not None:
         components, unlikely = _components(scene.details), _least_likely(scene, scene.details)
         if scene.view[POINTS] == "likelihood":
-            return unlikely + parts + components
-        parts += components + unlikely
+            parts = unlikely + parts + components
+        else:
+            parts += components + unlikely
+        parts.append(_diagnostics(scene.details))
     return parts
 
 
@@ -68,21 +71,27 @@ def _next_step(scene: Scene) -> html.P | None:
 
 
 def _components(details: Details) -> list[Any]:
+    rows = [[n, f"{weight:.0%}"] for n, weight in enumerate(details.components["weight"], 1)]
+    return [html.H2("Components"), _table(["No.", "Weight"], rows)] if len(rows) > 1 else []
+
+
+def _diagnostics(details: Details) -> html.Details:
     is_sampled = bool(np.isfinite(details.components["standard_error"]).all())
     rows = []
     for number, part in enumerate(details.components.to_dict("records"), 1):
-        row = [number, f"{part['weight']:.0%}", f"{part['normaliser']:.4g}"]
+        row = [number, f"{part['normaliser']:.4g}"]
         if is_sampled:
             row[-1] = with_sampling_error(part)
             row.append(f"{part['effective_sample_size']:,.0f}")
         rows.append(row)
-    header = ["No.", "Weight", "Normaliser", *(["ESS"] if is_sampled else [])]
     note = "By importance sampling, with its standard error and effective sample size (ESS)."
-    return [
-        html.H2("Components"),
-        _table(header, rows),
+    failed = details.points["bounded"]
+    return diagnostics(
+        _table(["No.", "Normaliser", *(["ESS"] if is_sampled else [])], rows),
         html.P(note if is_sampled else "Normalised on a grid.", className="help"),
-    ]
+        html.P(f"Failed Log maps: {failed.sum():,} of {len(failed):,}."),
+        html.P("A point whose Log map fails is scored by the straight line.", className="help"),
+    )
 
 
 def _least_likely(scene: Scene, details: Details) -> list[Any]:

@@ -75,7 +75,8 @@ def _choices(view: View, found: Sweep) -> list[Any]:
     for name, rule in (("Held-out chooses", "held_out"), ("Training chooses", "train")):
         row = found.curve.iloc[found.curve[rule].argmax()]
         sigma = statistic(f"{name} σ =", f"{row['sigma']:.3g}")
-        lines.append(html.P([sigma, f"Held-out {with_error(row)}"]))
+        scores = f"Training {signed(row['train'])}, held-out {with_error(row)}"
+        lines.append(html.P([sigma, scores]))
     return lines
 
 
@@ -184,8 +185,8 @@ CHOOSING = Lesson(
         "Here *p*⁽⁻ᵏ⁾ is built without fold *k*. The level lines are simpler models, scored on "
         "the same folds. Where one lies above the peak, it beats this LAND at every σ.",
     ],
-    "On the arc's 300 points the two curves nearly coincide. Choose Small arc, which has 40: at "
-    "small σ the training curve stays high while the held-out one falls away. Then choose MNIST 1, "
-    "and switch between the two rules to compare the densities that they pick.",
+    "On the arc's 300 points the two curves nearly coincide. Choose Small arc, which has 40: the "
+    "training curve now runs above the held-out one, promising more than new points get. Then "
+    "choose MNIST 1, and switch between the two rules to compare the densities that they pick.",
     choice_exhibit(lambda view: SAMPLES[view[SAMPLE]], SAMPLE),
 )

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from manifold_core.backend.embedding_studies import Entry
+from manifold_core.backend.embedding_studies import MethodResult
 from manifold_core.backend.lessons import EdgeTrial
 
 from ..common.fitting import signed, verdict
@@ -56,7 +56,7 @@ def of_edges(trials: dict[str, EdgeTrial]) -> list[str]:
     ]
 
 
-def of_digits(entries: list[Entry]) -> list[str]:
+def of_digits(entries: list[MethodResult]) -> list[str]:
     errors = _scores(entries, "neighbor_error")
     ours, claims = errors["LL-LVM"], []
     for rival, claimed in (("Isomap", "level with"), ("LLE", "ahead of"), ("GP-LVM", "ahead of")):
@@ -73,7 +73,7 @@ def of_digits(entries: list[Entry]) -> list[str]:
     return [" ".join([f"LL-LVM's 1-NN error is {ours:.1%}.", *claims]), winner]
 
 
-def of_stations(entries: list[Entry]) -> list[str]:
+def of_stations(entries: list[MethodResult]) -> list[str]:
     scores = _scores(entries, "r_squared")
     ours = scores.pop("LL-LVM")
     extent = "is recovered" if ours >= RECOVERED_R_SQUARED else "is only partly recovered"
@@ -87,7 +87,7 @@ def of_stations(entries: list[Entry]) -> list[str]:
     ]
 
 
-def _scores(entries: list[Entry], name: str) -> dict[str, float]:
+def _scores(entries: list[MethodResult], name: str) -> dict[str, float]:
     return {entry.attempt.method: getattr(entry.scores, name) for entry in entries if entry.scores}
 
 

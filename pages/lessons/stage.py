@@ -22,9 +22,11 @@ def stage(exhibit: Exhibit, view: View) -> html.Div:
         for panel in exhibit.panels
     ]
     controls = [*(control(setting, view) for setting in exhibit.controls), JOB.strip()]
+    # Export waits for this job, whose strip is not beside the plots.
+    marks: dict[str, Any] = {"data-jobs": JOB.name}
     return html.Div(
         [
-            html.Div(plots, className=f"lesson-plots of-{len(plots)}"),
+            html.Div(plots, className=f"lesson-plots of-{len(plots)}", **marks),
             html.Div(controls, className="panel lesson-controls"),
         ],
         className="stage",

@@ -15,6 +15,10 @@ from tests.browser.waiters import read_plot, wait_for_job, wait_for_plot
 SIZE = 40
 CURVE, BESIDE, DENSITY = "#likelihood-plot", "#likelihood-beside", "#density-plot"
 FIELDS = "plot.data.filter(trace => trace.contours?.coloring === 'heatmap')"
+PANELS = """plot.data.filter(trace => trace.yaxis).map(({name, y, yaxis}) => {
+    const axis = plot.layout[yaxis.replace("y", "yaxis")];
+    return [name, axis.title.text, y, axis.range];
+})"""
 
 
 def named(name):
@@ -44,13 +48,21 @@ def test_the_curve_fills_in_and_a_click_sets_sigma_for_all_pages(page):
     place = box["x"] + across, box["y"] + box["height"] / 2
     page.mouse.move(*place)
     expect(page.locator(f"{BESIDE}-caption")).to_contain_text(f"{sigma:.4g}A quick fit")
+    page.mouse.dblclick(*place)
+    page.wait_for_timeout(800)  # for what must not happen
     assert "sigma" not in address(page)
     page.mouse.click(*place)
     expect(page.locator(SIGMA_BOX)).to_have_value(f"{sigma:.4g}")
     assert "means" in address(page)
 
-    switch(page, "naive")
-    wait_for_plot(page, CURVE, named("Naive"))
+    for setting, name in {"bound": "Bound", "share": "Share", "naive": "Naive"}.items():
+        switch(page, setting)
+        wait_for_plot(page, CURVE, named(name))
+    panels = read_plot(page, PANELS, CURVE)
+    assert len(panels) == 3
+    for name, title, values, (low, high) in panels:
+        assert title == name
+        assert low <= min(values) <= max(values) <= high
     expect(page.locator(f"{CURVE}-caption")).to_contain_text("misleads")
     choose(page, "beside", "normaliser")
     wait_for_plot(page, BESIDE, named("Grid"))
@@ -76,7 +88,12 @@ def test_every_view_of_the_density_shows_the_librarys_model(page):
     scores = LAND(1, 0.2, 0.001).fit(X).score_samples(X)
     summary = page.locator("#density-summary")
     expect(summary).to_contain_text("On held-out points, this LAND")
-    expect(page.locator(f"{DENSITY}-caption")).to_contain_text(f"Needed the bound 0 of {SIZE}")
+    failed = summary.get_by_text(f"Failed Log maps: 0 of {SIZE}")
+    expect(failed).to_be_hidden()
+    summary.get_by_text("Diagnostics").click()
+    expect(failed).to_be_visible()
+    stage, panel = (page.locator(part).bounding_box() for part in (".stage", ".panel.plot"))
+    assert panel["y"] - stage["y"] < 20, "the finished job still has its bar"
 
     choose(page, "points", "likelihood")
     choose(page, "scale", "log")

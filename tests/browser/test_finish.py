@@ -71,6 +71,22 @@ def test_headings_and_tables_fit_a_tablet(new_page, address, job, last_heading):
         assert panel.evaluate("panel => panel.scrollWidth <= panel.clientWidth")
 
 
+def test_a_choice_that_lays_the_page_out_anew_keeps_the_focus(page):
+    page.goto("/embedding?dataset=s_curve&size=80")
+    old = page.wait_for_selector(".page")
+    page.get_by_role("button", name="Edges", exact=True).press("Enter")
+    old.wait_for_element_state("hidden")
+    expect(page.get_by_role("button", name="Edges", exact=True)).to_be_focused()
+
+
+def test_under_touch_the_toolbar_lies_above_the_plot(new_page):
+    page = new_page(viewport={"width": 1024, "height": 768}, has_touch=True, is_mobile=True)
+    page.goto("/geodesics")
+    wait_for_plot(page)
+    tools, plot = (page.locator(part).first.bounding_box() for part in (".modebar", ".main-svg"))
+    assert tools["y"] + tools["height"] <= plot["y"] + 2
+
+
 def test_an_unknown_address_offers_a_way_on(page):
     page.goto("/nowhere?dataset=moons")
     page.get_by_role("link", name="Choose the data").click()

@@ -156,7 +156,7 @@ def test_impossible_values_are_named_as_text_and_fall_back(page):
 def test_a_typo_stays_in_its_box_and_changes_nothing(page):
     settings = {"curves": "sigmas", "sigma": "0.2", "sigmas": "0.05,0.5"}
     open_page(page, urlencode(settings))
-    for name, text in {"sigmas": "0.05, 0.5, 0.7x", "sigma": "-1"}.items():
+    for name, text in {"sigmas": "0.05, 0.5, 0.7x", "sigma": "100"}.items():
         box = page.locator(f"[data-setting={name}] [type=text]")
         box.fill(text)
         box.press("Enter")
@@ -169,10 +169,10 @@ def test_a_typo_stays_in_its_box_and_changes_nothing(page):
     expect(page.locator("[data-setting=sigmas] [role=alert]")).to_be_empty()
 
     # Past the slider's end the control is made anew, and keeps the focus.
-    type_sigma(page, "100")
+    type_sigma(page, "40")
     expect(page.get_by_role("slider", name="Bandwidth σ")).to_have_value("200")
     expect(page.locator(SIGMA_BOX)).to_be_focused()
-    expect_sigma(page, "100")
+    expect_sigma(page, "40")
 
 
 def test_a_hidden_entry_stays_the_hidden_one(page):

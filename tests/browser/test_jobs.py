@@ -68,6 +68,21 @@ def test_button_cancel_resume_and_no_old_result(page, server):
     wait_for_job(page, "manual", "idle")
 
 
+def test_a_cancelled_job_stays_cancelled_after_a_look_at_another_page(page, server):
+    page.goto("/automatic?trial=9")
+    expect(page.locator("#automatic-steps")).to_have_text("1 of 2")
+    press(page, "Cancel")
+    wait_for_job(page, "automatic", "cancelled")
+    page.get_by_role("link", name="manual").click()
+    wait_for_job(page, "manual", "idle")
+    page.get_by_role("link", name="automatic").click()
+    wait_for_job(page, "automatic", "cancelled")
+    assert len(runs(server.home, "automatic9")) == 1
+    let_through(server.home, "automatic9")
+    press(page, "Try again")
+    expect(page.locator("#automatic-steps")).to_have_text("2 of 2")
+
+
 def test_place_in_the_queue_and_a_closed_tab(new_page, server):
     first, second = new_page(), new_page()
     first.goto("/automatic?trial=4")

@@ -53,6 +53,17 @@ def test_a_lesson_leaves_the_visitors_settings_and_opens_its_own_on_the_full_pag
     expect(page.locator("#data-title")).to_have_text("Arc")
 
 
+def test_page_down_turns_the_lesson_from_a_slider_and_arrows_stay_with_a_control(page):
+    page.goto("/lessons?lesson=bending")
+    wait_for_plot(page)
+    page.get_by_role("button", name="This σ").press("ArrowRight")
+    page.get_by_role("slider").click()
+    page.keyboard.press("ArrowRight")
+    assert page.evaluate("explorer.address.values().lesson") == "bending"
+    page.keyboard.press("PageUp")
+    expect(page.locator('.lesson-steps [aria-current="step"]')).to_have_text("1")
+
+
 @pytest.mark.parametrize(("sigma", "is_off"), [(0.08, False), (0.3, True)])
 def test_the_least_squares_mean_and_the_papers_leave_the_arc_as_the_lesson_says(
     page, sigma, is_off

@@ -36,7 +36,7 @@ def test_the_script_and_the_tables_give_the_numbers_of_the_plot(address, tmp_pat
 
 @pytest.mark.parametrize("address", VIEWS)
 def test_every_frame_of_a_sweep_has_the_same_traces(address):
-    """A frame of a drag is patched into the last one by position."""
+    """The legend of an animation must hold still."""
     figures = [exports.sweep_frame(View(address), at)[1] for at in (0, 1)]
     first, last = ([(trace["type"], trace.get("mode")) for trace in f["data"]] for f in figures)
     assert first == last
