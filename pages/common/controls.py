@@ -14,8 +14,8 @@ from dash.exceptions import PreventUpdate
 from .settings import SETTINGS, Bounded, Choice, Choices, Entry, Integer, Setting, Switch, View
 
 LOG_STEPS = 200
-# Options that fit side by side in the sidebar become buttons; more go in a menu.
-MAX_BUTTONS, MAX_BUTTON_LETTERS = 5, 30
+# Options that fit side by side in the sidebar become buttons: their letters, by their number.
+MAX_BUTTON_LETTERS = {1: 30, 2: 30, 3: 30, 4: 30, 5: 24}
 
 
 def control(setting: Setting[Any], view: View) -> html.Div:
@@ -90,7 +90,7 @@ def _contents(setting: Setting[Any], view: View) -> html.Div:
 
 def _chooser(options: Mapping[str, str], value: str) -> html.Div | html.Select:
     """Plain elements, since Dash's own nest their roles in ways that screen readers reject."""
-    if len(options) > MAX_BUTTONS or sum(map(len, options.values())) > MAX_BUTTON_LETTERS:
+    if sum(map(len, options.values())) > MAX_BUTTON_LETTERS.get(len(options), 0):
         return html.Select(
             [html.Option(text, value=key, selected=key == value) for key, text in options.items()]
         )
