@@ -5,12 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from manifold_core.arrays import Integers
 from manifold_core.backend.density import MARGINAL_DRAWS, N_SAMPLES, Details
 from manifold_core.backend.density_pictures import DensityPicture, Grid
 
-from ..common.data import current_data
-from ..common.export import python
+from ..common.export import python, rows_table
 from ..common.fitting import axis_titles, model_script
 from ..common.settings import View
 from .scene import Scene
@@ -38,14 +36,14 @@ def points_table(view: View) -> pd.DataFrame:
     scene, details = _fitted(view)
     rows = details.points.index.to_numpy()
     places = pd.DataFrame(scene.data.points[rows], columns=list(scene.data.axis_names))
-    return _of_rows(view, rows, places, details.points)
+    return rows_table(scene.data, pd.concat([places.set_axis(rows), details.points], axis=1), rows)
 
 
 def tangent_table(view: View) -> pd.DataFrame:
     scene, details = _fitted(view)
     names = [f"normal {name}" for name in scene.data.axis_names]
     places = pd.DataFrame(details.tangent[scene.component], columns=names)
-    return _of_rows(view, details.drawn, places.assign(component=scene.component + 1))
+    return rows_table(scene.data, places.assign(component=scene.component + 1), details.drawn)
 
 
 def components_table(view: View) -> pd.DataFrame:
@@ -154,10 +152,3 @@ def _fitted(view: View) -> tuple[Scene, Details]:
     if scene.details is None:
         raise ValueError("Wait until the model is fitted.")
     return scene, scene.details
-
-
-def _of_rows(view: View, rows: Integers, *tables: pd.DataFrame) -> pd.DataFrame:
-    """The tables side by side, after the ids and labels of their `rows`."""
-    data = current_data(view)
-    named = [column.iloc[rows] for column in (data.row_ids, data.labels) if column is not None]
-    return pd.concat([part.reset_index(drop=True) for part in (*named, *tables)], axis=1)

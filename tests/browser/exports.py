@@ -5,6 +5,10 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 ODD_LABELS = ["<b>bold</b> & co", '</script><a href="x">', "=1+1", "$x$ Łódź", "企鹅"]
+CELL_TYPES = [
+    *("B", "CD14+ monocyte", "CD8 T", "Dendritic", "FCGR3A+ monocyte", "Megakaryocyte"),
+    *("Memory CD4 T", "NK", "Naive CD4 T", "Plasmacytoid dendritic cell"),
+]
 
 
 def open_menu(page, graph_id=None):

@@ -12,8 +12,16 @@ from PIL import Image
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from tests.browser.exports import ODD_LABELS, download, misplaced_labels, open_menu
-from tests.browser.waiters import read_plot, wait_for_plot
+from tests.backend.tasks import let_through
+from tests.browser.exports import (
+    CELL_TYPES,
+    ODD_LABELS,
+    boxes,
+    download,
+    misplaced_labels,
+    open_menu,
+)
+from tests.browser.waiters import read_plot, wait_for_job, wait_for_plot
 from tests.servers import Server
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -45,6 +53,11 @@ def texts(svg, within="."):
 def numbers(svg, letter):
     labels = texts(svg, f".//{SVG}g[@class='{letter}tick']")
     return [float(label.replace("−", "-")) for label in labels]
+
+
+def scene_points(page):
+    clouds = "explorer.plotly.traces(plot).filter(t => t.mode)"
+    return np.hstack(read_plot(page, f"{clouds}.map(t => [[...t.x], [...t.y], [...t.z]])")).T
 
 
 def test_vector_files_have_their_size_and_real_text(show):
@@ -79,7 +92,7 @@ def test_exports_follow_the_zoom_and_the_layers(show, new_page, tmp_path):
     page.locator(".legend .traces", has_text="=1+1").locator(".legendtoggle").click()
     wait_for_plot(page, condition="plot.data.some(trace => trace.visible === 'legendonly')")
     read_plot(page, "Plotly.relayout(plot, {'xaxis.range': [1, 3], 'yaxis.range': [1, 2]}) && 0")
-    ranges = "['xaxis', 'yaxis'].map(name => plot._fullLayout[name].range)"
+    ranges = "['xaxis', 'yaxis'].map(name => plot.layout[name].range)"
     zoom = read_plot(page, ranges)
     menu = open_menu(page)
     menu.get_by_label("Slide").check()
@@ -138,6 +151,72 @@ def test_labels_fit_at_every_size_and_nothing_is_a_bitmap(show, kind):
         assert ("PC 3" if kind == "scene" else "Height (m)") in texts(svg)
 
 
+def test_two_crowded_panels_stay_legible_in_one_column(show):
+    page = show("comparison")
+    svg = download(open_menu(page), "SVG")
+    assert misplaced_labels(page, svg) == []
+    left, right = boxes(page, svg, ".xtitle, .x2title")
+    assert right["left"] - left["right"] > 8
+    [bar] = boxes(page, svg, ".cbfills")
+    assert bar["top"] >= left["bottom"]
+    assert len(boxes(page, svg, ".cbaxis text")) >= 3
+    panel, _ = boxes(page, svg, ".heatmaplayer image")
+    ink = sum(dot["width"] ** 2 for dot in boxes(page, svg, ".xy .points path"))
+    assert 0.02 < ink / (panel["width"] * panel["height"]) < 0.2
+
+
+def test_a_legend_of_ten_classes_leaves_the_plot_its_room(show):
+    page = show("classes")
+    svg = download(open_menu(page), "SVG")
+    assert misplaced_labels(page, svg) == []
+    assert set(CELL_TYPES) <= set(texts(svg))
+    names, markers = (
+        boxes(page, svg, part) for part in (".traces text", ".legendpoints .scatterpts")
+    )
+    [paper] = boxes(page, svg, "svg")
+    assert paper["bottom"] - min(name["top"] for name in names) < 0.25 * paper["height"]
+    for name, marker in zip(names, markers, strict=True):
+        assert marker["width"] > 5
+        assert 0 < name["left"] - marker["right"] < 9
+
+
+def test_the_adapter_agrees_with_what_plotly_draws(show):
+    page = show("classes")
+    read_plot(page, "Plotly.relayout(plot, {'xaxis.range': [-4, 6]}).then(() => 0)")
+    corner = page.locator(".js-plotly-plot").bounding_box()
+    first = "explorer.plotly.traces(plot)[0]"
+    place = read_plot(page, f"[{first}.x[0], {first}.y[0]]")
+    x, y = read_plot(page, f"explorer.plotly.pixelsOf(plot, {place})")
+    dot = page.locator(".scatterlayer .point").first.bounding_box()
+    centre = dot["x"] + dot["width"] / 2, dot["y"] + dot["height"] / 2
+    assert (corner["x"] + x, corner["y"] + y) == pytest.approx(centre, abs=0.6)
+    axis, area = read_plot(
+        page, "[explorer.plotly.axis(plot, 'xaxis'), explorer.plotly.area(plot)]"
+    )
+    back = f"explorer.plotly.axis(plot, 'xaxis').fromPixel({x - axis['offset']})"
+    assert read_plot(page, back) == pytest.approx(place[0], abs=1e-3)
+    assert axis["tickTexts"] == page.locator(".xtick text").all_text_contents()
+    left, right = (page.locator(".xtick text").nth(n).bounding_box() for n in (-2, -1))
+    assert axis["tickPixels"] == pytest.approx(right["x"] - left["x"], abs=1)
+    frame = page.locator(".nsewdrag").bounding_box()
+    assert (area["w"], area["h"]) == pytest.approx((frame["width"], frame["height"]), abs=1)
+
+    page = show("field")
+    [bar] = read_plot(page, "explorer.plotly.colourBars(plot)")
+    assert bar["path"] == ["data", 0, "colorbar"]
+    assert bar["range"] == pytest.approx([0, 1], abs=0.01)
+
+    # In a scene, plotly must find a point where the adapter says that it is.
+    page = show("scene")
+    wait_for_plot(page, condition="explorer.plotly.scene(plot)")
+    read_plot(page, "plot.on('plotly_hover', ({ points }) => (plot.hovered = points[0])) && 0")
+    corner = page.locator(".js-plotly-plot").bounding_box()
+    place = max(scene_points(page).tolist(), key=lambda point: point[2])
+    x, y = read_plot(page, f"explorer.plotly.pixelsOf(plot, {place})")
+    page.mouse.move(corner["x"] + x, corner["y"] + y, steps=3)
+    wait_for_plot(page, condition=f"plot.hovered?.z === {place[2]}")
+
+
 def test_a_scene_is_flattened_as_its_camera_sees_it(show):
     page = show("scene")
     camera = "{eye: {x: 0, y: -3, z: 0}, projection: {type: 'orthographic'}}"
@@ -145,8 +224,7 @@ def test_a_scene_is_flattened_as_its_camera_sees_it(show):
     svg = download(open_menu(page), "SVG")
     marks = ElementTree.fromstring(svg).findall(f".//{SVG}g[@class='points']/{SVG}path")
     places = np.array([re.findall(r"[-\d.]+", mark.get("transform")) for mark in marks], float)
-    clouds = "plot._fullData.filter(t => t.mode).map(t => [[...t.x], [...t.y], [...t.z]])"
-    points = np.hstack(read_plot(page, clouds)).T
+    points = scene_points(page)
     # From this side x runs to the right and z up, and the largest y is drawn first.
     x, _, z = points[np.argsort(-points[:, 1])].T
     assert np.corrcoef(places[:, 0], x)[0, 1] > 0.9999
@@ -169,6 +247,29 @@ def test_tables_follow_the_address_and_refusals_are_explained(show, problems):
         expect(status).to_contain_text(message)
     page.keyboard.press("Escape")
     expect(page.locator("[data-export]")).to_be_focused()
+
+
+def test_a_refit_is_waited_for_and_a_cancelled_one_is_not_saved(lab, new_page):
+    page = new_page(base_url=lab.url)
+    let_through(lab.home, "field")
+    page.goto("/lab/refit")
+    wait_for_plot(page)
+    page.evaluate("explorer.address.set({kind: 'scene'})")
+    page.locator("[data-export]").click()
+    menu = page.get_by_role("dialog", name="Export")
+    expect(menu.get_by_role("status")).to_contain_text("Fit: still being computed")
+    with page.expect_download() as saved:
+        menu.get_by_role("button", name="SVG").click()
+        let_through(lab.home, "scene")
+    assert "Fitted to scene" in texts(saved.value.path().read_bytes())
+
+    page.keyboard.press("Escape")
+    page.evaluate("explorer.address.set({kind: 'panels'})")
+    page.get_by_role("button", name="Cancel").click()
+    wait_for_job(page, "refit", "cancelled")
+    menu = open_menu(page)
+    expect(menu.get_by_role("status")).to_contain_text("Fit: cancelled")
+    expect(menu.get_by_role("img")).to_be_hidden()
 
 
 def test_the_gif_moves_while_its_axes_stand_still(show):

@@ -1,6 +1,6 @@
 """One export menu for every plot.
 
-The browser lays a copy of the live plot out at the chosen size (assets/export-*.js), and the
+The browser lays a copy of the live plot out at the chosen size (assets/export/), and the
 server turns that into a file. A page adds its tables and its script with `offer`.
 """
 
@@ -11,9 +11,10 @@ from dash import Dash, html
 
 from .offers import offer
 from .routes import make_blueprint
+from .rows import beside_source, rows_table
 from .scripts import comment, python
 
-__all__ = ["comment", "export_button", "install", "offer", "python"]
+__all__ = ["beside_source", "comment", "export_button", "install", "offer", "python", "rows_table"]
 
 
 def export_button(graph_id: str, class_name: str = "button") -> html.Button:

@@ -13,6 +13,7 @@ from werkzeug.exceptions import RequestEntityTooLarge
 from . import sizes
 from .bitmaps import to_gif, to_png
 from .offers import offered
+from .scripts import header
 from .spreadsheet import to_csv
 from .standalone import to_html
 from .vectors import to_pdf, to_svg
@@ -96,7 +97,9 @@ def make_blueprint(read_state: Callable[[str], Any]) -> Blueprint:
     def script(graph_id: str) -> Response:
         make_script = offered(graph_id).script or abort(404)
         # The prefix keeps a script from taking the name of a module that it imports.
-        return _download(make_script(state()).encode(), f"reproduce {_title(graph_id)}", "py")
+        title = f"reproduce {_title(graph_id)}"
+        source = header(file_name(title, "py")) + make_script(state())
+        return _download(source.encode(), title, "py")
 
     @routes.get("/<graph_id>/frame/<int:position>")
     def frame(graph_id: str, position: int) -> Response:

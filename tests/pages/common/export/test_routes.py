@@ -11,6 +11,7 @@ from pypdf import PdfReader
 
 from pages.common.export import offer, offers, sizes
 from pages.common.export.routes import file_name, make_blueprint
+from pages.common.export.scripts import header
 
 SIZE = "width=85&height=42.5"
 
@@ -129,7 +130,7 @@ def test_tables_and_scripts_follow_the_address(client):
     reply = client.get("/demo-plot/table/0?sigma=0.2")
     assert reply.data.decode("utf-8-sig") == '"sigma"\r\n"0.2"\r\n'
     assert reply.headers["Content-Disposition"] == "attachment; filename=sigma-curve.csv"
-    assert client.get("/demo-plot/script?k=2").text == "{'k': ['2']}"
+    assert client.get("/demo-plot/script?k=2").text == header("reproduce-demo.py") + "{'k': ['2']}"
     refusal = client.get("/demo-plot/table/1")
     assert (refusal.mimetype, refusal.text) == ("text/plain", "Fit <b>first</b>.")
     for path in ("/demo-plot/table/2", "/demo-plot/frame/0", "/other/script"):

@@ -1,4 +1,8 @@
 import ast
+import os
+import shlex
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -6,8 +10,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from pages.common.export import comment, python
-from pages.common.export.scripts import literal
+from pages.common.export.scripts import header, literal
 from tests.exported import assert_script_gives, run_script
+from tests.servers import ROOT
 
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text() | st.floats(-1e300, 1e300),
@@ -56,3 +61,20 @@ def test_a_script_gives_the_same_numbers_and_a_wrong_one_is_noticed(tmp_path):
 def test_an_object_with_no_literal_is_refused():
     with pytest.raises(TypeError, match="cannot hold"):
         literal([object()])
+
+
+def test_the_command_in_the_header_works_in_another_folder(tmp_path):
+    source = header("reproduce.py") + "import manifold_core\nprint(manifold_core.__file__)"
+    (tmp_path / "reproduce.py").write_text(source, encoding="utf-8")
+    command = shlex.split(source.splitlines()[1].removeprefix("#"))
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    printed = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+    assert printed.strip() == str(ROOT / "manifold_core" / "__init__.py")
+
+
+def test_a_shared_server_keeps_its_folders_out_of_scripts(monkeypatch):
+    monkeypatch.setenv("MANIFOLD_EXPLORER_SHARED", "1")
+    source = header("reproduce.py")
+    assert "pip install ." in source
+    assert str(ROOT) not in source
+    assert sys.prefix not in source

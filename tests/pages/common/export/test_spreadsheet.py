@@ -29,7 +29,15 @@ def test_negative_numbers_stay_numbers_among_text_too():
 
 def test_repeated_names_missing_values_and_the_index():
     frame = pd.DataFrame([["=a", 1.0], [None, np.nan]], columns=["x", "x"], index=[7, 9])
-    assert cells(frame) == [["x", "x"], ["'=a", "1.0"], ["", ""]]
+    assert cells(frame) == [["x", "x (2)"], ["'=a", "1.0"], ["", ""]]
+
+
+@given(st.lists(st.sampled_from(["a", "a (2)", "a (3)", "b", "=a", "'=a"]), min_size=1))
+def test_no_name_is_written_twice(names):
+    [written] = cells(pd.DataFrame(columns=names))
+    assert len(set(written)) == len(names)
+    for name in {"a", "a (2)", "b"} & set(names):
+        assert written[names.index(name)] == name
 
 
 def test_excel_is_told_the_encoding():

@@ -4,7 +4,7 @@
 
   const MILLIMETRES_PER_INCH = 25.4;
   const POINTS_PER_INCH = 72;
-  const TALLEST_PLOT_MILLIMETRES = 120;
+  const MAX_PLOT_MILLIMETRES = 120;
   const SVG = "http://www.w3.org/2000/svg";
   // Latin, Greek, Cyrillic and the signs that the PDF converter's own font is sure to hold.
   const IN_PDF_FONT =
@@ -21,17 +21,18 @@
     const figure = figureExport.snapshot(graph, source);
     const perMillimetre =
       (figureExport.TYPE_PIXELS / paper.type) * (POINTS_PER_INCH / MILLIMETRES_PER_INCH);
-    const { xaxis, yaxis, _size: size } = graph._fullLayout;
-    const shape = (yaxis?._length ?? size.h) / (xaxis?._length ?? size.w);
+    const screen = explorer.plotly.area(graph);
+    const lengthOf = (name) => explorer.plotly.axis(graph, name)?.length;
+    const shape = (lengthOf("yaxis") ?? screen.h) / (lengthOf("xaxis") ?? screen.w);
     const room = {
       width: Math.round(paper.width * perMillimetre),
       height: paper.height && Math.round(paper.height * perMillimetre),
-      tallest: Math.max(TALLEST_PLOT_MILLIMETRES, 0.68 * paper.width) * perMillimetre,
+      tallest: Math.max(MAX_PLOT_MILLIMETRES, 0.68 * paper.width) * perMillimetre,
       screenShape: Math.min(1.2, Math.max(0.55, shape)),
     };
     figureExport.flattenScenes(figure, graph);
     if (paper.dark) figureExport.darken(figure);
-    figureExport.restyleForPrint(figure, room.width, graph._fullLayout.width);
+    figureExport.restyleForPrint(figure, room.width);
     return { figure, room };
   }
 
@@ -39,16 +40,19 @@
     const { width, height } = figure.layout;
     const text = await Plotly.toImage(figure, { format: "svg", width, height, imageDataOnly: true });
     // XML has no way to write these characters, and a label may hold one.
+    // eslint-disable-next-line no-control-regex
     const legal = text.replace(/[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]/g, "");
     const svg = new DOMParser().parseFromString(legal, "image/svg+xml").documentElement;
     if (svg.querySelector("parsererror")) throw new Error("The plot could not be drawn.");
+    figureExport.legend.closeUp(svg);
     return svg;
   }
 
   /** Return {svg, width, height}, with the size in millimetres. */
   async function drawing(graph, paper) {
     const { figure, room } = forPrint(graph, paper);
-    await figureExport.fit(figure, room);
+    const { axes } = await figureExport.fit(figure, room);
+    figureExport.scaleMarks(figure, graph, axes);
     const height = paper.height ?? (paper.width * figure.layout.height) / figure.layout.width;
     const svg = await toSvg(figure);
     // Whole pixels miss the paper's shape by a hair, which must not become a bare strip.
@@ -110,13 +114,18 @@
     return async ({ caption, figure: source }) => {
       source.layout = { ...source.layout, title: { text: caption } };
       const { figure, room } = forPrint(graph, paper, source);
-      first ??= { ...(await figureExport.fit(figure, room)), layout: figure.layout };
+      if (!first) {
+        const fitted = figureExport.copy(figure);
+        first = { ...(await figureExport.fit(fitted, room)), layout: fitted.layout };
+      }
       const { l, r, t, b } = first.margin;
       const { width, height } = first.layout;
       Object.assign(figure.layout, { width, height, margin: { l, r, t, b, autoexpand: false } });
-      for (const [name, range] of first.axes) {
+      for (const { name, range } of first.axes) {
         figure.layout[name] = { ...first.layout[name], range, autorange: false };
       }
+      figureExport.legend.place(figure);
+      figureExport.scaleMarks(figure, graph, first.axes);
       return pngOf(await toSvg(figure), ...pixels);
     };
   }

@@ -5,6 +5,7 @@
   // Plotly's paddings are fixed in pixels and suit type of about this size. So every figure is
   // laid out with it, and then scaled as a whole until it is the chosen number of points.
   const TYPE_PIXELS = 13;
+  const LINE_PIXELS = 17;
   // The one face that the PDF converter carries is Liberation Sans, which has Arial's widths.
   const FAMILY = "Arial, 'Liberation Sans', Helvetica, sans-serif";
   const SCREEN_ONLY = "screen-only";
@@ -26,19 +27,17 @@
   /** Copy a figure, and give it the zoom, the camera and the layers of the live graph. */
   function snapshot(graph, source = graph) {
     const { data, layout } = copy({ data: source.data, layout: source.layout });
-    const live = graph._fullLayout;
-    const alone = named(live, "([xy]axis|scene)").length === 2;
-    for (const name of named(live, "[xy]axis")) {
-      const { range, autorange, showticklabels } = live[name];
-      // Plotly overwrites the domain of an axis that it has narrowed to fit this screen.
-      const domain = alone ? [0, 1] : [...(live[name]._inputDomain ?? live[name].domain)];
+    const axes = explorer.plotly.axes(graph);
+    for (const axis of axes) {
+      const { name, range, autorange } = axis;
+      const domain = axes.length === 2 ? [0, 1] : axis.domain;
       // Equal scales then narrow the axis, where they would otherwise show more than the zoom.
       // Frames without numbers keep their size, so that a grid of them stays in line.
-      const constrain = showticklabels === false ? live[name].constrain : "domain";
-      layout[name] = { ...layout[name], range: [...range], autorange, domain, constrain };
+      const constrain = axis.showticklabels === false ? axis.constrain : "domain";
+      layout[name] = { ...layout[name], range, autorange, domain, constrain };
     }
-    for (const name of named(live, "scene")) {
-      layout[name] = { ...layout[name], camera: live[name]._scene?.getCamera() };
+    for (const { name, camera } of explorer.plotly.scenes(graph)) {
+      layout[name] = { ...layout[name], camera };
     }
     if (source !== graph) {
       for (const trace of data) {
@@ -55,30 +54,42 @@
       const beside = { xshift: -12, yshift: -12, showarrow: false, bgcolor, opacity: 0.9 };
       layout.annotations.push({ x, y, xref: "x", yref: "y", text: `<b>${letter}</b>`, ...beside });
     }
+    layout.showlegend = explorer.plotly.hasLegend(graph);
     delete layout.meta;
     delete layout.width;
     delete layout.height;
     return { data: data.filter((trace) => trace.meta !== SCREEN_ONLY), layout };
   }
 
-  /** Break text into lines of about this many pixels, at spaces that are outside tags. */
-  function wrapped(text, pixels) {
-    const breakLine = (line) => {
+  /** The pixels that the longest line of a label takes. */
+  function widthOf(text) {
+    const letters = (line) => line.replace(/<[^>]*>/g, "").replace(/&#?\w+;/g, "_");
+    return Math.max(...String(text).split("<br>").map((line) => ruler.measureText(letters(line)).width));
+  }
+
+  const lineCount = (text) => (text ? text.split("<br>").length : 0);
+
+  /** Deal items into the fewest lines of at most this many pixels, and make those lines even. */
+  function inLines(items, pixelsOf, pixels) {
+    const fill = (room) => {
       const lines = [];
-      let room = 0;
-      for (const word of line.match(/(?:<[^>]*>|[^ ])+/g) ?? []) {
-        const width = ruler.measureText(word.replace(/<[^>]*>/g, "").replace(/&\w+;/g, "_")).width;
-        if (lines.length && width < room) {
-          lines[lines.length - 1] += ` ${word}`;
-        } else {
-          lines.push(word);
-          room = pixels;
-        }
-        room -= width + ruler.measureText(" ").width;
+      for (const item of items) {
+        if (lines.length && pixelsOf([...lines.at(-1), item]) <= room) lines.at(-1).push(item);
+        else lines.push([item]);
       }
-      return lines.join("<br>");
+      return lines;
     };
-    return String(text).split("<br>").map(breakLine).join("<br>");
+    const count = fill(pixels).length;
+    let room = pixels;
+    while (count > 1 && room > 0 && fill(room - TYPE_PIXELS).length === count) room -= TYPE_PIXELS;
+    return fill(room);
+  }
+
+  /** Break text into lines of at most this many pixels, at spaces that are outside tags. */
+  function wrapped(text, pixels) {
+    const breakLine = (line) =>
+      inLines(line.match(/(?:<[^>]*>|[^ ])+/g) ?? [], (words) => widthOf(words.join(" ")), pixels);
+    return String(text).split("<br>").flatMap(breakLine).map((words) => words.join(" ")).join("<br>");
   }
 
   /** Call `visit(key, object)` for every object nested in a figure, passing over its numbers. */
@@ -120,38 +131,20 @@
   });
 
   /** Make every mark a vector, set one size of type, and move the legend below the plot. */
-  function restyleForPrint(figure, width, screenWidth) {
+  function restyleForPrint(figure, width) {
     const { layout } = figure;
     setType(figure);
-    // Marks as large as on screen would crowd a small figure; in proportion they would vanish.
-    const shrink = Math.min(1, Math.max(0.6, Math.sqrt(width / screenWidth)));
     for (const trace of figure.data) {
       if (trace.type === "scattergl") trace.type = "scatter";
       // Hidden, not removed, so that the other traces keep their turn in the colour cycle.
       if (trace.visible === "legendonly") trace.visible = false;
-      if (trace.name) trace.name = wrapped(trace.name, width - 110);
-      if (typeof trace.marker?.size === "number") trace.marker.size *= shrink;
-      if (typeof trace.line?.width === "number") trace.line.width *= shrink;
     }
     for (const name of named(layout, "[xy]axis")) {
       const axis = layout[name];
       Object.assign(axis, { automargin: true, tickangle: "auto" });
       axis.title = sizedTitle(axis.title, { standoff: 6 });
     }
-    walk({ data: figure.data, layout: { ...layout, template: null } }, (key, bar) => {
-      if (key !== "colorbar") return;
-      const side = bar.orientation === "h" ? "top" : "right";
-      Object.assign(bar, { thickness: 11, thicknessmode: "pixels", xpad: 3 });
-      bar.title = sizedTitle(bar.title, { side });
-    });
-    layout.legend = {
-      ...layout.legend,
-      ...{ orientation: "h", xref: "container", x: 0.5, xanchor: "center" },
-      ...{ yref: "container", y: 0, yanchor: "bottom", tracegroupgap: 0 },
-      // On paper a legend cannot scroll.
-      maxheight: 100000,
-      title: sizedTitle(layout.legend?.title, { side: "top center" }),
-    };
+    figureExport.legend.arrange(figure, width);
     if (titled(layout.title).text) {
       const text = wrapped(titled(layout.title).text, width - 20);
       const place = { x: 0.5, xanchor: "center", xref: "container", automargin: true };
@@ -165,6 +158,7 @@
   }
 
   Object.assign(figureExport, {
-    TYPE_PIXELS, FAMILY, named, copy, snapshot, wrapped, walk, darken, restyleForPrint,
+    TYPE_PIXELS, LINE_PIXELS, named, copy, snapshot, widthOf, lineCount, inLines, wrapped, sizedTitle,
+    darken, restyleForPrint,
   });
 })((window.figureExport ??= {}));

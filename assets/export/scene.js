@@ -2,30 +2,11 @@
 (function (figureExport) {
   "use strict";
 
-  const AXES = ["xaxis", "yaxis", "zaxis"];
   // A marker in a scene is drawn this much wider than a flat one of the same size.
   const MARKER_GROWTH = 1.6;
 
-  const times = (matrix, vector) =>
-    [0, 1, 2, 3].map((row) =>
-      vector.reduce((sum, value, column) => sum + matrix[4 * column + row] * value, 0),
-    );
   const replaced = (point, axis, value) => point.map((old, i) => (i === axis ? value : old));
   const isList = (value) => Array.isArray(value) || ArrayBuffer.isView(value);
-
-  /** The map from data to {x, y, depth}; the window is [-aspect, aspect] by [-1, 1]. */
-  function cameraOf(scene) {
-    const { model, view, projection } = scene.glplot.cameraParams;
-    const aspect = projection[5] / projection[0];
-    const project = (point) => {
-      if (!point.every(Number.isFinite)) return null;
-      const scaled = [...point.map((value, axis) => value * scene.dataScale[axis]), 1];
-      const eye = times(view, times(model, scaled));
-      const [x, y, , w] = times(projection, eye);
-      return w > 0 ? { x: (aspect * x) / w, y: y / w, depth: -eye[2] } : null;
-    };
-    return { project, aspect };
-  }
 
   const placed = (points) => ({
     type: "scatter",
@@ -34,9 +15,8 @@
   });
 
   /** Grid lines on the three far walls, with ticks and titles along the outer edges. */
-  function box(live, project, titles) {
-    const { glplot, dataScale } = live._scene;
-    const ranges = dataScale.map((scale, axis) => glplot.bounds.map((end) => end[axis] / scale));
+  function box({ axes, project }, titles) {
+    const ranges = axes.map(({ range }) => range);
     const centre = ranges.map(([low, high]) => (low + high) / 2);
     const middle = project(centre);
     const depthAt = (axis, end) => project(replaced(centre, axis, end))?.depth ?? 0;
@@ -49,13 +29,9 @@
     const addLine = (start, across) =>
       lines.push(project(start), project(replaced(start, across, near[across])), null);
 
-    AXES.forEach((name, axis) => {
-      if (!live[name].visible || !middle) return;
+    axes.forEach(({ visible, showticklabels, title, ticks }, axis) => {
+      if (!visible || !middle) return;
       const others = [0, 1, 2].filter((other) => other !== axis);
-      const ticks = glplot.axes.ticks[axis].map(({ x, text }) => ({
-        value: x / dataScale[axis],
-        text,
-      }));
       for (const value of [...ranges[axis], ...ticks.map((tick) => tick.value)]) {
         for (const across of others) addLine(replaced(far, axis, value), across);
       }
@@ -82,12 +58,12 @@
 
       // A label at a corner would meet that of the next axis.
       const reachable = 0.42 * Math.abs(ranges[axis][1] - ranges[axis][0]);
-      const shown = ticks.filter(
-        ({ value }) => live[name].showticklabels && Math.abs(value - centre[axis]) < reachable,
-      );
+      const inner = ticks.filter(({ value }) => Math.abs(value - centre[axis]) < reachable);
+      // But one label alone gives no scale.
+      const shown = showticklabels ? (inner.length > 1 ? inner : ticks) : [];
       const letters = Math.max(0, ...shown.map((tick) => tick.text.length));
       const reach = 8 + 3.4 * letters * Math.abs(outward[0]);
-      const stride = Math.ceil(shown.length / (length > 0.5 ? 4 : length > 0.3 ? 2 : 1));
+      const stride = Math.ceil(shown.length / (length > 0.5 ? 4 : 2));
       shown.forEach(({ value, text }, index) => {
         if (index % stride === 0) {
           addLabel(project(replaced(edge, axis, value)), text, reach);
@@ -95,7 +71,7 @@
       });
       const slope = (-Math.atan(along[1] / along[0]) * 180) / Math.PI;
       const textangle = Math.abs(slope) > 75 ? -90 : slope;
-      const text = titles?.[axis] ?? live[name].title.text;
+      const text = titles?.[axis] ?? title;
       addLabel(at, text, 2 * reach + 12, text.length > 2 ? { textangle } : {});
     });
     return { lines, labels };
@@ -151,17 +127,16 @@
     return [{ ...placed(marks), mode: "markers", marker, showlegend: false }];
   }
 
-  function flattenScene(figure, graph, name, number) {
-    const live = graph._fullLayout[name];
-    const shown = graph._fullData.filter(
+  function flattenScene(figure, graph, scene, number) {
+    const { name, domain, project, aspect } = scene;
+    const shown = explorer.plotly.traces(graph).filter(
       (full) => full.scene === name && full.visible === true && full.meta !== "screen-only",
     );
     const canFlatten = (full) =>
       full.type === "scatter3d" || (full.type === "mesh3d" && full.i && full.color);
     // Anything else stays a scene, which plotly exports as a bitmap.
-    if (!live._scene?.glplot?.cameraParams || !shown.every(canFlatten)) return;
+    if (!shown.every(canFlatten)) return;
 
-    const { project, aspect } = cameraOf(live._scene);
     const inWindow = (point) => !point || (Math.abs(point.x) <= aspect && Math.abs(point.y) <= 1);
     let whole = true;
     const traces = shown.map((full) => {
@@ -178,7 +153,7 @@
     const key = layout.annotations.find((note) => note.name === "axis-key");
     layout.annotations = layout.annotations.filter((note) => note !== key);
     const titles = key?.text.split(/<br>|&nbsp; &nbsp;/).map((entry) => entry.replace(/^.: /, ""));
-    const { lines, labels } = box(live, project, titles);
+    const { lines, labels } = box(scene, titles);
     const line = { color: layout.template.layout.xaxis.gridcolor, width: 1 };
     const grid = { ...placed(lines), mode: "lines", line, opacity: 0.5, showlegend: false };
     const [x, y] = [`x${number}`, `y${number}`];
@@ -187,17 +162,18 @@
       .filter((trace) => !(/3d$/.test(trace.type) && (trace.scene ?? "scene") === name))
       .concat(flat.map((trace) => ({ ...trace, xaxis: x, yaxis: y })));
     layout.annotations.push(...labels.map((label) => ({ ...label, xref: x, yref: y })));
-    const axis = (domain, anchor, reach) => ({
-      visible: false, domain, anchor, autorange: whole, range: [-reach, reach], constrain: "domain",
+    const axis = (letter, anchor, reach) => ({
+      visible: false, domain: domain[letter], anchor,
+      autorange: whole, range: [-reach, reach], constrain: "domain",
     });
-    layout[`xaxis${number}`] = axis(live.domain.x, y, aspect);
-    layout[`yaxis${number}`] = { ...axis(live.domain.y, x, 1), scaleanchor: x };
+    layout[`xaxis${number}`] = axis("x", y, aspect);
+    layout[`yaxis${number}`] = { ...axis("y", x, 1), scaleanchor: x };
     delete layout[name];
   }
 
-  figureExport.cameraOf = cameraOf;
+  figureExport.cameraOf = (live) => explorer.plotly.scene(live.graphDiv);
   figureExport.flattenScenes = (figure, graph) =>
-    figureExport.named(graph._fullLayout, "scene").forEach((name, index) =>
-      flattenScene(figure, graph, name, 90 + index), // Numbers that no page's own axes reach.
+    explorer.plotly.scenes(graph).forEach((scene, index) =>
+      flattenScene(figure, graph, scene, 90 + index), // Numbers that no page's own axes reach.
     );
 })((window.figureExport ??= {}));

@@ -63,22 +63,26 @@
       status.classList.toggle("export-failed", failed);
     }
 
-    /** Run tasks in turn, showing why one failed. */
+    /** Run a task, and show why if it fails. */
+    attempt(task) {
+      return task().catch((error) => this.say(error.message, true));
+    }
+
     enqueue(task) {
-      this.queue = this.queue
-        .then(() => this.dialog.open && task())
-        .catch((error) => this.say(error.message, true));
+      this.queue = this.queue.then(() => this.dialog.open && this.attempt(task));
       return this.queue;
     }
 
-    /** The live plot, once it has caught up with the settings. */
+    /** The live plot, once it shows the whole result for the current settings. */
     async graph() {
       const holder = document.getElementById(this.graphId);
-      const status = () => holder?.closest("[data-live]")?.dataset.status;
-      while (this.dialog.open && ["busy", "slow"].includes(status())) await settle();
-      if (status() === "failed") throw new Error("The plot could not be drawn for these settings.");
-      const graph = holder?.querySelector(".js-plotly-plot");
-      if (!graph?._fullData?.length && !graph?.layout?.images?.length) {
+      let said;
+      await figureExport.settled(holder, (reason) => {
+        if (!this.dialog.open) throw new Error("The export was cancelled.");
+        if (reason && reason !== said) this.say((said = reason));
+      });
+      const graph = holder.querySelector(".js-plotly-plot");
+      if (!explorer.plotly.isDrawn(graph) || !(graph.data.length || graph.layout.images?.length)) {
         throw new Error("This plot has nothing to export yet.");
       }
       return graph;
@@ -106,8 +110,7 @@
     async drawing() {
       const [graph, paper] = [await this.graph(), this.paper];
       const choices = JSON.stringify({ ...paper, dpi: null });
-      // Plotly replaces this object whenever the plot is given a new figure.
-      const plot = graph._fullLayout;
+      const plot = explorer.plotly.revision(graph);
       if (this.drawn?.choices !== choices || this.drawn.plot !== plot) {
         this.drawn = { choices, plot, drawing: await figureExport.drawing(graph, paper) };
       }
@@ -117,6 +120,7 @@
     preview() {
       const turn = ++this.previews;
       this.image.parentNode.setAttribute("aria-busy", "true");
+      this.say("Drawing the preview…");
       this.enqueue(async () => {
         await settle();
         if (turn !== this.previews) return;
@@ -139,17 +143,19 @@
     async download(button) {
       if (button.ariaDisabled === "true") return;
       button.ariaDisabled = "true"; // Not `disabled`, which would drop the keyboard's focus.
-      await this.enqueue(async () => {
+      const { picture, file } = button.dataset;
+      const task = async () => {
         this.say("Preparing the file…");
-        const { picture, file } = button.dataset;
         const response = await (file ? this.ofState(file) : this.picture(picture));
         if (this.dialog.open) this.say(`Saved ${await save(response)}.`);
-      });
+      };
+      // Tables and scripts come from the settings, so they need not wait for the plot.
+      await (file ? this.attempt(task) : this.enqueue(task));
       button.ariaDisabled = null;
     }
 
     ofState(path) {
-      return request(this.graphId, path + new URL(window.explorer.address.url()).search);
+      return request(this.graphId, path + new URL(explorer.address.url()).search);
     }
 
     async picture(form) {
