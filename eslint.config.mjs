@@ -13,7 +13,12 @@ export default [
       sourceType: "script",
       globals: { ...globals.browser, Plotly: "readonly", dash_clientside: "readonly", explorer: "readonly" },
     },
-    rules: { eqeqeq: ["error", "smart"], "no-var": "error", "prefer-const": "error" },
+    rules: {
+      eqeqeq: ["error", "smart"],
+      "no-unused-vars": ["error", { ignoreRestSiblings: true, argsIgnorePattern: "^_" }],
+      "no-var": "error",
+      "prefer-const": "error",
+    },
   },
   { ignores: ["**/plotly-adapter.js"], rules: { "no-restricted-syntax": ["error", privateField] } },
 ];

@@ -11,8 +11,7 @@
   const settle = () => new Promise((resolve) => setTimeout(resolve, SETTLE_MILLISECONDS));
 
   async function request(graphId, path, options) {
-    const config = JSON.parse(document.getElementById("_dash-config").textContent);
-    const address = `${config.requests_pathname_prefix}export/${encodeURIComponent(graphId)}/`;
+    const address = explorer.url(`export/${encodeURIComponent(graphId)}/`);
     const response = await fetch(address + path, options).catch(() => {
       throw new Error("The server cannot be reached. Is it still running?");
     });

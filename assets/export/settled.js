@@ -20,7 +20,8 @@
 
   /** Why the plot is not ready: a sentence, "" for a short wait, or null. Throws if it never will be. */
   function delay(holder) {
-    const status = holder.closest("[data-live]")?.dataset.status;
+    const region = holder.closest("[data-live]");
+    const status = region?.dataset.status;
     if (status === "failed") throw new Error("The plot could not be drawn for these settings.");
     for (const { dataset: { phase, label } } of stripsOf(holder)) {
       if (phase === "cancelled" || phase === "failed") {
@@ -31,8 +32,7 @@
       }
       if (phase === "checking") return "";
     }
-    const isLoading = holder.closest('[data-dash-is-loading="true"]');
-    return isLoading || status === "busy" || status === "slow" ? "" : null;
+    return region && status !== "ready" ? "" : null;
   }
 
   /** Wait for the plot in `holder`. `onWait` hears the reason at each turn, and may throw to give up. */

@@ -8,7 +8,7 @@ import pandas as pd
 from manifold_core.backend.density import MARGINAL_DRAWS, N_SAMPLES, Details
 from manifold_core.backend.density_pictures import DensityPicture, Grid
 
-from ..common.export import python, rows_table
+from ..common.export import coordinates_table, python, rows_table
 from ..common.fitting import axis_titles, model_script
 from ..common.settings import View
 from .scene import Scene
@@ -35,7 +35,7 @@ def density_table(view: View) -> pd.DataFrame:
 def points_table(view: View) -> pd.DataFrame:
     scene, details = _fitted(view)
     rows = details.points.index.to_numpy()
-    places = pd.DataFrame(scene.data.points[rows], columns=list(scene.data.axis_names))
+    places = coordinates_table(scene.data, scene.data.points[rows])
     return rows_table(scene.data, pd.concat([places.set_axis(rows), details.points], axis=1), rows)
 
 
@@ -54,7 +54,7 @@ def components_table(view: View) -> pd.DataFrame:
     parts = [
         pd.DataFrame({"component": np.arange(1, count + 1)}),
         details.components,
-        pd.DataFrame(means, columns=[f"mean {name}" for name in names]),
+        coordinates_table(scene.data, means, reconstruct=True).add_prefix("mean "),
         pd.DataFrame(details.covariances.reshape(count, -1), columns=pairs),
     ]
     return pd.concat(parts, axis=1)
@@ -62,7 +62,7 @@ def components_table(view: View) -> pd.DataFrame:
 
 def samples_table(view: View) -> pd.DataFrame:
     scene, details = _fitted(view)
-    places = pd.DataFrame(details.samples, columns=list(scene.data.axis_names))
+    places = coordinates_table(scene.data, details.samples, reconstruct=True)
     return pd.concat([places, pd.Series(details.sample_clusters, name="component")], axis=1)
 
 

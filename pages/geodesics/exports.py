@@ -7,7 +7,7 @@ from manifold_core.arrays import Floats, Integers
 from manifold_core.backend.scales import sigma_along
 
 from ..common.data import data_script
-from ..common.export import python
+from ..common.export import coordinates_table, python
 from ..common.model import scales
 from ..common.settings import View
 from ..figures.theme import Figure
@@ -42,7 +42,7 @@ def curves_table(view: View) -> pd.DataFrame:
     scene = Scene(view)
     curves = [curve for routes in (scene.routes, *scene.compared) for curve in routes.points]
     numbers = [(n, node) for n, curve in enumerate(curves, 1) for node in range(1, len(curve) + 1)]
-    coordinates = pd.DataFrame(np.vstack(curves), columns=list(scene.data.axis_names))
+    coordinates = coordinates_table(scene.data, np.vstack(curves))
     return pd.concat([pd.DataFrame(numbers, columns=["curve", "node"]), coordinates], axis=1)
 
 

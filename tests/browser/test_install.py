@@ -84,7 +84,8 @@ def test_every_library_that_is_imported_is_required():
     lines = [
         line
         for name in ("requirements.txt", "requirements-celery.txt")
-        for line in (ROOT / name).read_text().split()
+        for line in (ROOT / name).read_text().splitlines()
+        if not line.startswith("#")
     ]
     required = {canonicalize_name(Requirement(line).name) for line in lines}
     own = {"manifold_core", "pages"}

@@ -25,16 +25,22 @@ PRELOAD = f"{__package__}.preload"
 START_METHODS = {"fork": "forkserver", "spawn": "spawn"}
 
 
+def process_context() -> Any:
+    """The `multiprocessing` context from which the web process may safely start another."""
+    method = setting("START_METHOD", "fork" if sys.platform == "linux" else "spawn")
+    if method not in START_METHODS:
+        raise ValueError(f"{PREFIX}START_METHOD must be fork or spawn, not {method!r}.")
+    context = multiprocessing.get_context(START_METHODS[method])
+    if method == "fork":
+        context.set_forkserver_preload([PRELOAD])
+    return context
+
+
 class LocalRunner:
     """Keeps one process ready, and gives it to the next job."""
 
     def __init__(self) -> None:
-        method = setting("START_METHOD", "fork" if sys.platform == "linux" else "spawn")
-        if method not in START_METHODS:
-            raise ValueError(f"{PREFIX}START_METHOD must be fork or spawn, not {method!r}.")
-        self._context: Any = multiprocessing.get_context(START_METHODS[method])
-        if method == "fork":
-            self._context.set_forkserver_preload([PRELOAD])
+        self._context = process_context()
         self._capacity = machine_capacity()
         self._spare: LocalRun | None = None
 

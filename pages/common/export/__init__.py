@@ -11,10 +11,19 @@ from dash import Dash, html
 
 from .offers import offer
 from .routes import make_blueprint
-from .rows import beside_source, rows_table
+from .rows import beside_source, coordinates_table, rows_table
 from .scripts import comment, python
 
-__all__ = ["beside_source", "comment", "export_button", "install", "offer", "python", "rows_table"]
+__all__ = [
+    "beside_source",
+    "comment",
+    "coordinates_table",
+    "export_button",
+    "install",
+    "offer",
+    "python",
+    "rows_table",
+]
 
 
 def export_button(graph_id: str, class_name: str = "button") -> html.Button:

@@ -1,4 +1,4 @@
-"""Tables with a result for each row, which paste beside the file that the rows came from."""
+"""Tables that fit the user's own file: its rows in its order, and its columns' units."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,13 @@ from manifold_core.data import Prepared, Table
 
 # Plain integers and booleans cannot be missing, and would turn into 1.0 and into objects.
 _NULLABLE = {"i": "Int64", "u": "UInt64", "b": "boolean"}
+
+
+def coordinates_table(data: Prepared, points: ArrayLike, reconstruct: bool = False) -> pd.DataFrame:
+    """`data.to_frame`, followed by the models' own coordinates where those are other ones."""
+    own = data.to_frame(points, reconstruct=reconstruct)
+    scaled = pd.DataFrame(points, columns=list(data.axis_names))
+    return pd.concat([own, scaled.loc[:, ~scaled.columns.isin(own.columns)]], axis=1)
 
 
 def rows_table(

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from manifold_core.data import prepare, read_table
-from pages.common.export import rows_table
+from pages.common.export import coordinates_table, rows_table
 from pages.common.export.spreadsheet import to_csv
 
 
@@ -32,3 +32,15 @@ def test_results_paste_beside_their_source(has_ids, tmp_path):
     kept = table.drop(index=left_out)
     np.testing.assert_allclose(kept["x"].astype(float), source["x"].drop(index=left_out))
     assert set(map(tuple, kept[["cluster", "far", "one"]].to_numpy())) == {("2", "False", "1.0")}
+
+
+def test_coordinates_come_in_the_columns_units_and_in_the_models(tmp_path):
+    source = pd.DataFrame(np.random.default_rng(0).normal([40, 4000], [5, 800], (30, 2)))
+    source.set_axis(["bill", "mass"], axis=1).to_csv(tmp_path / "source.csv", index=False)
+    table = read_table(tmp_path / "source.csv")
+    data = prepare(table, method="columns", scaling="standardize")
+    coordinates = coordinates_table(data, data.points)
+    np.testing.assert_allclose(coordinates[["bill", "mass"]], source)
+    np.testing.assert_array_equal(coordinates[list(data.axis_names)], data.points)
+    data = prepare(table, method="columns", scaling="none")
+    assert list(coordinates_table(data, data.points)) == ["bill", "mass"]
