@@ -13,6 +13,7 @@ import pyarrow.parquet
 import pytest
 import scipy.io
 import scipy.sparse
+import xlwt
 
 from manifold_core.data import limits
 from manifold_core.data.readers import read_table
@@ -32,8 +33,8 @@ resource.setrlimit(resource.RLIMIT_AS, (used + 300_000_000,) * 2)
 for path in sys.argv[1:]:
     try:
         read_table(path)
-    except LimitError:
-        print(pathlib.Path(path).name)
+    except LimitError as error:
+        print("out of memory" if error.__cause__ else pathlib.Path(path).name)
 """
 
 
@@ -57,9 +58,17 @@ def mat_bomb():
     return saved(scipy.io.savemat, {}) + struct.pack("=II", 15, len(packed)) + packed
 
 
-def workbook_with_a_far_cell(file):
+def xlsx_with_a_far_cell(file, address):
     book = openpyxl.Workbook()
-    book.active["A1"] = book.active["NTP1000000"] = 1
+    book.active["A1"] = book.active[address] = 1
+    book.save(file)
+
+
+def xls_with_far_cells(file):
+    book = xlwt.Workbook()
+    for sheet in map(book.add_sheet, "abcdefgh"):
+        sheet.write(0, 0, 1)
+        sheet.write(65535, 255, 1)
     book.save(file)
 
 
@@ -83,7 +92,7 @@ def parquet(column):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps the address space as Linux does")
-def test_input_past_a_limit_is_refused_in_little_memory(tmp_path):
+def test_input_past_a_limit_is_refused_and_far_cells_are_read_in_little_memory(tmp_path):
     files = {
         "rows.csv": b"1,2\n" * (limits.MAX_ROWS + 1),
         "columns.csv": b"1," * limits.MAX_COLUMNS + b"1\n",
@@ -101,13 +110,18 @@ def test_input_past_a_limit_is_refused_in_little_memory(tmp_path):
         "keys.json": b"".join(b'{"k%d": 1}\n' % key for key in range(9_000)),
         "bytes.csv": b"",
     }
-    for name, data in files.items():
+    readable = {
+        "row.xlsx": saved(xlsx_with_a_far_cell, "J1048576"),
+        "corner.xlsx": saved(xlsx_with_a_far_cell, "XFD1048576"),
+        "corners.xls": saved(xls_with_far_cells),
+    }
+    for name, data in (files | readable).items():
         (tmp_path / name).write_bytes(data)
     with (tmp_path / "bytes.csv").open("wb") as file:
         file.truncate(limits.MAX_BYTES + 1)
-    command = [sys.executable, "-c", READ_UNDER_A_CAP, *(tmp_path / name for name in files)]
+    command = [sys.executable, "-c", READ_UNDER_A_CAP, *tmp_path.iterdir()]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
-    assert result.stdout.split() == list(files), result.stderr
+    assert (sorted(result.stdout.split()), result.returncode) == (sorted(files), 0), result.stderr
 
 
 @pytest.mark.parametrize("shape", [(limits.MAX_ROWS, 2), (30, 5_000)])

@@ -5,6 +5,8 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 import scipy.io
 import scipy.sparse
@@ -25,7 +27,16 @@ def zipped(file):
         archive.writestr("points.csv", CSV)
 
 
+def tensors(file, shape):
+    column = pa.FixedShapeTensorArray.from_numpy_ndarray(POINTS.reshape(shape))
+    pyarrow.parquet.write_table(pa.table({"word": WORDS, "x": column}), file)
+
+
 FILES = {
+    "Parquet with tensors": saved(tensors, (40, 3)),
+    "Parquet with tensors of two axes": saved(tensors, (40, 1, 3)),
+    "Parquet with nested lists": pd.DataFrame({"x": POINTS[:, None].tolist()}).to_parquet(),
+    "npy with a vector in a field": saved(np.save, POINTS.view([("x", "f8", 3)])),
     "xlsx": saved(FRAME.to_excel),
     "xlsx away from the corner": saved(FRAME.to_excel, startrow=3, startcol=2),
     "xlsx with numbers as text": saved(FRAME.astype(str).to_excel),
@@ -103,36 +114,18 @@ def test_nothing_is_unpickled(tmp_path):
     assert not (tmp_path / "unpickled").exists()
 
 
-@pytest.mark.parametrize(
-    "labels",
-    [
-        "\n".join(WORDS).encode(),
-        ("word\n" + "\r\n".join(WORDS) + "\r\n\r\n").encode(),
-        pd.DataFrame({"word": WORDS, "n": CLASSES}).to_csv(sep="\t", index=False).encode(),
-        saved(np.save, np.array(WORDS)),
-    ],
-    ids=["bare", "header", "two columns", "npy"],
-)
-def test_a_second_file_labels_the_rows(labels):
-    table = read_text(CSV, labels=labels)
-    assert table.metadata.iloc[:, 0].tolist() == WORDS
-    assert list(table.features) == ["a", "b", "c"]
+def test_bytes_are_utf8_labels():
+    towns = np.array(["Zürich".encode(), "Łódź".encode()] * 20)
+    table = read_table(saved(np.savez, X=POINTS, town=towns))
+    assert table.metadata["town"][:3].tolist() == ["Zürich", "Łódź", "Zürich"]
 
 
-def test_blank_and_odd_labels_keep_their_place():
-    table = read_text(CSV, labels="\n".join(['"', "", ",", *WORDS[3:]]).encode())
-    assert table.metadata["label"].fillna("").tolist() == ['"', "", ",", *WORDS[3:]]
-
-
-def test_labels_in_another_order_are_matched_by_id():
-    labels = pd.DataFrame({"name": WORDS, "kind": CLASSES})[::-1].to_csv(index=False)
-    table = read_text(FRAME.set_axis(WORDS).to_csv(), labels=labels.encode())
-    assert table.metadata["kind"].tolist() == CLASSES.tolist()
-
-
-def test_too_few_labels_are_refused():
-    with pytest.raises(ValueError, match="has 2 lines, but the table has 40 rows"):
-        read_text(CSV, labels=b"a\nb\n")
+@pytest.mark.filterwarnings("ignore:Stored array in format")
+@pytest.mark.parametrize("stem", ["gene", "ген"])
+def test_a_wide_structured_array(stem):
+    frame = pd.DataFrame(np.tile(POINTS, 300)).add_prefix(stem)
+    table = read_table(saved(np.save, frame.to_records(index=False)))
+    pd.testing.assert_frame_equal(table.features, frame)
 
 
 @pytest.mark.parametrize(

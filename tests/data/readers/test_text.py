@@ -26,6 +26,15 @@ WITH_NAMES = {
     "titles": "Scores,,\nRows,40,\n,,\n" + CSV,
     "many comments": "# one, two\n" * 700 + CSV,
     "group names and units": "Size,,Mass\na,b,c\nmm,(cm),kg\n" + BODY,
+    "rare units": "a,b,c\nfurlongs,counts,bpm\n" + BODY,
+    "units beside row names": ",a,b,c\nunit,mg/dL,counts,bpm\n" + lines("s{i},{a},{b},{c}"),
+    "no units": "a,b,c\n-,-,-\n" + BODY,
+    "units of 1": "a,b,c\n1,1,m/s\n" + BODY,
+    "units but for the id": "id a b c\n   Å kcal eV\n" + lines("s{i} {a} {b} {c}"),
+    "units under R's header": "a\tb\tc\n\tlux\tNTU\tpsu\n" + lines("s{i}\t{a}\t{b}\t{c}"),
+    "descriptions and units": "a,b,c\nLength,Width,Mass\ncm,mm,g\n" + BODY,
+    "a title of three cells": "Survey,North,Final\n\n" + CSV,
+    "a second table with no gap": "t,a,b,c\n" + lines("{i},{a},{b},{c}") + "t,d,e,f\n1,2,3,4\n",
     "a repeated header": FRAME[:20].to_csv(index=False) + FRAME[20:].to_csv(index=False),
     "a row commented out": CSV + "#1,2,3\n",
     "notes below": CSV + "\nSource: a survey, 2020\nn,40,\n",
@@ -98,6 +107,69 @@ def test_unicode_text(encoding):
 def test_numbers_as_people_write_them(cells, values):
     table = read_text("v;w\n" + "".join(f"{cell};8\n" for cell in cells))
     assert table.frame["v"].tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("text", "is_doubtful"),
+    [
+        ("x,y\n36.028,139.827\n35,135\n", False),
+        ('x,y,dose\n36.028,139.827,"a 1,5"\n35,135,b\n', False),
+        ("x y\n36.028 139.827\n35 135\n", False),
+        ("x;y\n36,028;139,827\n35;135\n", True),
+        ("x;y\n36.028;139.827\n35;135\n", True),
+        ("Version 1.5\nx\ty\n36,028\t139,827\n35\t135\n", True),
+    ],
+)
+def test_three_decimals_beside_a_whole_number_are_no_thousands(text, is_doubtful):
+    table = read_text(text)
+    assert table.features.to_numpy().tolist() == [[36.028, 139.827], [35, 135]]
+    assert ("028” can be read in two ways" in notes(table)) == is_doubtful
+
+
+def test_zero_padded_measurements_are_numbers():
+    table = read_text("id,x,y\n007,124,317\n012,384,061\n020,020,006\n")
+    assert table.features.to_numpy().tolist() == [[124, 317], [384, 61], [20, 6]]
+    assert table.row_ids.tolist() == ["007", "012", "020"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1251", "длина ширина масса кошка собака"),
+        ("cp1250", "długość szerokość masa żółty średni"),
+        ("cp932", "長さ 幅 重さ 東京 大阪"),
+        ("gbk", "长度 宽度 重量 北京 上海"),
+        ("cp1252", "longueur largeur température été hiver"),
+    ],
+)
+def test_excel_s_code_pages_are_told_apart(encoding, words):
+    *names, first, second = words.split()
+    frame = FRAME.set_axis(names, axis="columns").assign(kind=[first, second] * 20)
+    pd.testing.assert_frame_equal(
+        read_table(frame.to_csv(index=False).encode(encoding)).frame, frame
+    )
+
+
+def test_the_encoding_is_shown_and_can_be_set():
+    data = CSV.replace("a,b,c", "µm,°C,Größe").encode("cp1252")
+    assert read_table(data).reading.encoding in notes(read_table(data))
+    table = read_table(data, encoding="Windows-1252")
+    assert (list(table.frame), table.reading.encoding) == (["µm", "°C", "Größe"], "cp1252")
+
+
+def test_an_accent_apart_from_its_letter_makes_no_second_class():
+    text = FRAME.assign(town=["Zu\u0308rich", "Z\u00fcrich"] * 20).to_csv(index=False)
+    assert set(read_text(text).frame["town"]) == {"Z\u00fcrich"}
+
+
+@pytest.mark.parametrize("delimiter", ", ")
+def test_ragged_lines_are_counted_and_keep_the_ids_whole(delimiter):
+    rows = ("id,a,b,c\n" + lines("s{i},{a},{b},{c}")).replace(",", delimiter).splitlines()
+    for row in (1, 9, 40):
+        rows[row] += f"{delimiter}7"
+    table = read_text("\n".join(rows))
+    assert "Left out 3 of 40 rows" in notes(table)
+    assert table.row_ids.tolist() == [f"s{i}" for i in range(2, 40) if i != 9]
 
 
 def test_a_number_that_reads_two_ways_is_named_and_can_be_settled():
@@ -182,7 +254,9 @@ def test_transposing_swaps_the_header_and_the_row_names():
 
 
 @pytest.mark.parametrize(
-    "option", [{"delimiter": "x"}, {"decimal": ";"}, {"skip_rows": -1}, {"header": "yes"}]
+    "option",
+    [{"delimiter": "x"}, {"decimal": ";"}, {"skip_rows": -1}, {"header": "yes"}]
+    + [{"encoding": "klingon"}, {"encoding": "hex"}],
 )
 def test_a_bad_option_is_named(option):
     with pytest.raises(ValueError, match=f"{next(iter(option))} must be"):

@@ -1,0 +1,63 @@
+import datetime
+
+import numpy as np
+import openpyxl
+import pytest
+import xlwt
+
+from manifold_core.data.readers import read_table, spreadsheet
+from tests.data.tables import POINTS, notes, saved
+
+ROWS = [["site", "day", "a", "b", "c"]]
+ROWS += [[None, datetime.date(2024, 5, 1), *point] for point in POINTS.tolist()]
+SITES = {1: "north", 21: "south"}
+
+
+def xlsx(file, stray):
+    book = openpyxl.Workbook()
+    for row in [[], *ROWS]:
+        book.active.append([None, *row])
+    for top, site in SITES.items():
+        book.active.cell(top + 2, 2, site)
+        book.active.merge_cells(f"B{top + 2}:B{top + 21}")
+    if stray:
+        book.active["XFD1048576"] = stray
+    book.save(file)
+
+
+def xls(file, stray):
+    book = xlwt.Workbook()
+    sheet, date = book.add_sheet("Data"), xlwt.easyxf(num_format_str="yyyy-mm-dd")
+    for i, row in enumerate(ROWS):
+        for j, cell in list(enumerate(row))[i > 0 :]:
+            sheet.write(i, j, cell, *[date] * (j == 1))
+    for top, site in SITES.items():
+        sheet.write_merge(top, top + 19, 0, 0, site)
+    if stray:
+        sheet.write(65535, 255, stray)
+    book.save(file)
+
+
+@pytest.mark.parametrize("write", [xlsx, xls])
+@pytest.mark.parametrize("stray", [None, "oops", 7])
+def test_merged_labels_fill_their_rows_and_a_far_cell_changes_nothing(write, stray):
+    table = read_table(saved(write, stray))
+    np.testing.assert_array_equal(table.features, POINTS)
+    assert table.metadata.to_dict("list") == {
+        "site": ["north"] * 20 + ["south"] * 20,
+        "day": ["2024-05-01"] * 40,
+    }
+    assert ("Left out 1 row" in notes(table)) == bool(stray)
+
+
+def test_a_panic_in_the_library_is_a_value_error(monkeypatch):
+    class PanicException(BaseException):
+        pass
+
+    class Workbook:
+        def from_filelike(_file):
+            raise PanicException("index out of bounds")
+
+    monkeypatch.setattr(spreadsheet, "CalamineWorkbook", Workbook)
+    with pytest.raises(ValueError, match="damaged"):
+        read_table(saved(xlsx, None))
