@@ -9,6 +9,8 @@ MAX_COLUMNS = 10_000
 MAX_CELLS = 50_000_000
 MAX_JSON_VALUES = 10_000_000
 MAX_SKIPPED_ROWS = 5_000
+# How many cells a reader works on at a time, to keep its memory small.
+BLOCK_CELLS = 500_000
 
 
 class LimitError(TableError):

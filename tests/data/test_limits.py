@@ -75,11 +75,16 @@ def xls_with_far_cells(file):
 def workbook_with_one_text_everywhere(file):
     row = '<row r="{0}"><c r="A{0}" t="s"><v>0</v></c></row>'
     rows = "".join(row.format(number) for number in range(1, 30_000))
-    replaced = {
-        "xl/sharedStrings.xml": f"<sst><si><t>{'x' * 30_000}</t></si></sst>",
-        "xl/worksheets/sheet1.xml": f"<worksheet><sheetData>{rows}</sheetData></worksheet>",
-    }
+    space = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
     source = zipfile.ZipFile(io.BytesIO(workbook(Data=[["x"]])))
+    kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
+    listing = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{kind}"/></Types>'
+    types = source.read("[Content_Types].xml").decode().replace("</Types>", listing)
+    replaced = {
+        "[Content_Types].xml": types,
+        "xl/sharedStrings.xml": f"<sst {space}><si><t>{'x' * 30_000}</t></si></sst>",
+        "xl/worksheets/sheet1.xml": f"<worksheet {space}><sheetData>{rows}</sheetData></worksheet>",
+    }
     with zipfile.ZipFile(file, "w") as archive:
         for name, text in (
             {name: source.read(name) for name in source.namelist()} | replaced

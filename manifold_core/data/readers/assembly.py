@@ -38,39 +38,13 @@ def read_table(
     genes: Sequence[str] | None = None,
     labels: Source | None = None,
 ) -> Table:
-    """Read a table in any of the formats that `FORMAT_NAMES` lists.
+    """Read a file, or its bytes, in any of the formats that `FORMAT_NAMES` lists.
 
-    Each option left at None is guessed, and `Table.reading` gives the value that it took.
+    The format is told from the contents. Each option left at None is guessed, and `Table.reading`
+    gives the value that it took; docs/data.md describes them. `labels` is a second file, with the
+    rows' ids or a line for each row, whose columns join the metadata.
 
-    Parameters
-    ----------
-    source : path or bytes
-        The file. Its format is told from its contents.
-    name : str, optional
-        What to call the table; by default the file's name.
-    part : str, optional
-        The sheet, array or `obsm` entry to read.
-    transpose : bool, optional
-        Whether the file has a column, rather than a row, for each point.
-    header : bool, optional
-        Whether the first row of the table names the columns.
-    skip_rows : int, optional
-        How many rows lie above the table and its header.
-    delimiter : {",", ";", "\\t", "|", " "}, optional
-        What separates the cells; a space stands for any run of spaces and tabs.
-    decimal : {".", ","}, optional
-        The decimal mark.
-    encoding : str, optional
-        The codec of the text, such as "cp1251", in the file of labels too.
-    genes : sequence of str, optional
-        The genes of an AnnData file to add to the metadata.
-    labels : path or bytes, optional
-        A second file with the rows' ids, or a line for each row. Its columns join the metadata.
-
-    Raises
-    ------
-    ValueError
-        If the file holds no table of numbers or is past a limit. The message names the cause.
+    Raises a ValueError that names the cause if there is no table of numbers or a limit is passed.
     """
     options = Reading("", part, transpose, header, skip_rows, delimiter, decimal, (), encoding)
     options = _checked(replace(options, genes=genes))  # type: ignore[arg-type]
@@ -93,13 +67,18 @@ def read_table(
     contents.known = {c.name: c for c in guess_columns(contents.frame, contents.known)}
     _require_numbers(list(contents.known.values()))
     if labels is not None:
-        _join_labels(contents, labels, encoding)
+        with _reading(labels) as file:
+            found = read_binary_or_decode(file, Reading(encoding=encoding))
+            add_labels(contents, found.frame if isinstance(found, Contents) else found.read())
+        # The guess worth showing, and changing, is the one that may be wrong.
+        if not isinstance(found, Contents) and contents.reading.encoding in (None, "utf-8-sig"):
+            contents.reading = replace(contents.reading, encoding=found.encoding)
     return _as_table(contents, name)
 
 
 def read_text(text: str, *, name: str = "pasted text", **options: Any) -> Table:
     """Read pasted text, with the options of `read_table`."""
-    return read_table(text.encode(errors="replace"), name=name, encoding="utf-8", **options)
+    return read_table(text.encode(errors="replace"), name=name, **options | {"encoding": "utf-8"})
 
 
 def _checked(options: Reading) -> Reading:
@@ -131,28 +110,13 @@ def _reading(source: Source) -> Iterator[BinaryIO]:
     try:
         with file:
             yield file
-    except (TableError, KeyboardInterrupt, SystemExit):
+    except TableError:
         raise
     except MemoryError as error:
         raise limits.LimitError("Reading the file takes more memory than there is.") from error
-    except BaseException as error:  # A panic in calamine's Rust code is not an Exception.
+    except Exception as error:
         cause = f"The file is damaged, cut short or protected, and cannot be read ({error})."
         raise TableError(cause) from error
-
-
-def _join_labels(contents: Contents, source: Source, encoding: str | None) -> None:
-    frame = contents.frame
-    ids = [
-        name
-        for name, column in contents.known.items()
-        if column.role == "id" or (not column.numeric and frame[name].nunique() > 1)
-    ]
-    with _reading(source) as file:
-        found = read_binary_or_decode(file, Reading(encoding=encoding))
-        add_labels(contents, ids, found.frame if isinstance(found, Contents) else found.read())
-    # The guess worth showing, and changing, is the one that may be wrong.
-    if not isinstance(found, Contents) and contents.reading.encoding in (None, "utf-8-sig"):
-        contents.reading = replace(contents.reading, encoding=found.encoding)
 
 
 def _as_table(contents: Contents, name: str) -> Table:

@@ -1,7 +1,7 @@
 """What every reader hands back, before the columns have roles, and the words of its remarks."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -28,10 +28,10 @@ class Contents:
         names = unique_names([*self.frame.columns, *extra.columns])[self.frame.shape[1] :]
         self.frame = pd.concat([self.frame, extra.set_axis(names, axis="columns")], axis="columns")
         for name in names:
-            cells = self.frame[name]
-            self.known[name] = (
-                Column(name, role, reason) if role else describe_column(cells, reason)
-            )
+            guess = describe_column(self.frame[name], reason)
+            # A count that happens to differ in every row must not displace the rows' own ids.
+            is_count = guess.role == "id" and guess.numeric
+            self.known[name] = replace(guess, role=role or ("other" if is_count else guess.role))
 
 
 def unique_names(names: Iterable[object]) -> list[str]:

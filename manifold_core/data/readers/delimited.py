@@ -6,7 +6,7 @@ from typing import TextIO
 
 from manifold_core.data.readers.cells import type_cells
 from manifold_core.data.readers.contents import Contents
-from manifold_core.data.readers.layout import COMMENT, Sample, find_layout
+from manifold_core.data.readers.layout import COMMENT, SAMPLE_ROWS, Sample, find_layout
 from manifold_core.data.readers.numerals import MARK_NAMES, guess_decimal, plain_columns
 from manifold_core.data.readers.splitting import read_line, split_lines, split_text
 from manifold_core.data.table import Reading, TableError
@@ -14,7 +14,7 @@ from manifold_core.data.table import Reading, TableError
 DELIMITERS = {"\t": "tab", ";": "semicolon", ",": "comma", "|": "bar", " ": "spaces"}
 
 _SAMPLE_CHARACTERS = 1 << 16
-_MIN_LINES, _MAX_LINES = 12, 300
+_MIN_LINES = 12
 _MARKDOWN_RULE = re.compile(r"^[|\s:]*---[-|\s:]*$")
 
 
@@ -24,8 +24,7 @@ def read_delimited(text: TextIO, options: Reading) -> Contents:
     delimiter = options.delimiter or _guess_delimiter(lines[options.skip_rows or 0 :])
     starts, rows = zip(*split_lines(lines, delimiter), strict=True)
     layout = find_layout(rows, options, spaced=delimiter == " ")
-    decimal, doubts = guess_decimal(layout.numbers(rows), delimiter)
-    decimal, doubts = (options.decimal, []) if options.decimal else (decimal, doubts)
+    decimal, doubts = guess_decimal(layout.numbers(rows), delimiter, options.decimal)
 
     numeric = plain_columns([r for r in rows[layout.start :] if len(r) == layout.width], decimal)
     skipped = [*starts, len(lines)][layout.start]
@@ -42,8 +41,8 @@ def _first_lines(text: TextIO, skipped: int) -> list[str]:
     """Enough lines to tell the layout. Comments and blank lines do not count towards them."""
     lines: list[str] = []
     count = size = 0
-    while count < _MAX_LINES and (count < _MIN_LINES or size < _SAMPLE_CHARACTERS):
-        if len(lines) > 20 * _MAX_LINES or not (line := read_line(text)):
+    while count < SAMPLE_ROWS and (count < _MIN_LINES or size < _SAMPLE_CHARACTERS):
+        if len(lines) > 20 * SAMPLE_ROWS or not (line := read_line(text)):
             break
         lines.append("\n" if _MARKDOWN_RULE.match(line) else line)
         if len(lines) > skipped and line.strip():

@@ -21,6 +21,7 @@ _UNIT = re.compile(
     re.IGNORECASE,
 )
 _MAX_HEADER_ROWS = 4
+SAMPLE_ROWS = 300
 
 Rows = Sequence[Sequence[str]]
 
@@ -235,10 +236,10 @@ class _Finder:
         wordy = not self._has_data(i) or self._names_by_number(i)
         kind = (not self._is_comment(i), not self._is_units(i), wordy, fits)
         # Row names often have no name over them, where the units have a word such as "unit".
-        variety = len(set(cells[bool(self._cells(i)[0]) :])) if self.width > 2 else len(set(cells))
+        variety = len(set(self._cells(i)[1 - self.width :] if self.width > 2 else cells) - {""})
         empty_above, units = i - self.filled.index(i), sum(map(bool, map(_UNIT.fullmatch, cells)))
         order = -i if self.width > 2 and not self._is_comment(i) else i
-        return *kind, min(variety, self.width), not self._has_data(i), empty_above, -units, order
+        return *kind, variety, not self._has_data(i), empty_above, -units, order
 
     def _names_by_number(self, i: int) -> bool:
         """Whether the row's numbers are column numbers, years or wavelengths rather than data."""

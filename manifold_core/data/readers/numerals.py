@@ -87,11 +87,13 @@ def plain_columns(rows: Sequence[Sequence[str]], decimal: str) -> list[int]:
     return np.flatnonzero(sound.all(axis=0) & number.any(axis=0)).tolist()
 
 
-def guess_decimal(numbers: list[str], delimiter: str | None) -> tuple[str, list[str]]:
+def guess_decimal(numbers: list[str], delimiter: str, chosen: str | None) -> tuple[str, list[str]]:
     """The decimal mark under which most of these cells are numbers, and a remark if none tells.
 
     "1,234" and "1.234" have decimals unless other cells show otherwise, or commas split the cells.
     """
+    if chosen:
+        return chosen, []
     cells = pa.array(numbers, pa.string())
     point, comma = (parse_numbers(cells, mark) for mark in ".,")
     if lead := int(point.is_number.sum()) - int(comma.is_number.sum()):

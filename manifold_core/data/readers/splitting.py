@@ -75,7 +75,7 @@ def split_text(
         else:
             rows = split_lines(io.StringIO(body).readlines(), delimiter)
             # Short lines are padded to the table's width, so a few at a time saves memory.
-            while some := list(islice(rows, 1 + 500_000 // width)):
+            while some := list(islice(rows, 1 + limits.BLOCK_CELLS // width)):
                 kept = {}
                 for index, row in some:
                     cells, kind = (row, "") if len(row) == width else _fit(row, width, delimiter)

@@ -11,7 +11,7 @@ import pytest
 import scipy.io
 import scipy.sparse
 
-from manifold_core.data.readers import read_table, read_text
+from manifold_core.data.readers import read_table
 from manifold_core.data.table import Part
 from tests.data.tables import CLASSES, CSV, FRAME, POINTS, lines, notes, saved, workbook
 

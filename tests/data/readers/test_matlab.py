@@ -39,8 +39,14 @@ def test_a_matrix_is_read_beside_an_object_and_its_workspace(compressed):
 
 @pytest.mark.parametrize(
     ("shape", "labelled"),
-    [((6, 5, 30), True), ((16, 12, 9), True), ((8, 8, 8), True), ((6, 5, 3, 30), True)]
-    + [((6, 5, 30), False), ((16, 16, 9), False)],
+    [
+        ((6, 5, 30), True),
+        ((16, 12, 9), True),
+        ((8, 8, 8), True),
+        ((6, 5, 3, 30), True),
+        ((6, 5, 30), False),
+        ((16, 16, 9), False),
+    ],
 )
 def test_images_are_stacked_along_the_last_axis(shape, labelled):
     stack = np.random.default_rng(0).normal(size=shape)

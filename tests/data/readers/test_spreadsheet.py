@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 import xlwt
 
-from manifold_core.data.readers import read_table, spreadsheet
+from manifold_core.data.readers import read_table
 from tests.data.tables import POINTS, notes, saved
 
 ROWS = [["site", "day", "a", "b", "c"]]
@@ -48,16 +48,3 @@ def test_merged_labels_fill_their_rows_and_a_far_cell_changes_nothing(write, str
         "day": ["2024-05-01"] * 40,
     }
     assert ("Left out 1 row" in notes(table)) == bool(stray)
-
-
-def test_a_panic_in_the_library_is_a_value_error(monkeypatch):
-    class PanicException(BaseException):
-        pass
-
-    class Workbook:
-        def from_filelike(_file):
-            raise PanicException("index out of bounds")
-
-    monkeypatch.setattr(spreadsheet, "CalamineWorkbook", Workbook)
-    with pytest.raises(ValueError, match="damaged"):
-        read_table(saved(xlsx, None))

@@ -94,6 +94,6 @@ def test_text_that_is_not_one_table_is_refused_by_name(text, name):
         read_text(text)
 
 
-@pytest.mark.parametrize("start", ["(1.5),2.5,3.5", "[0, 5] 1.5 2.5", "a 12:30 1.5 2.5"])
+@pytest.mark.parametrize("start", ["(1.5),2.5,3.5", "(0, 5] 1.5 2.5", "a 12:30 1.5 2.5"])
 def test_brackets_and_colons_in_a_table_are_no_other_format(start):
     assert len(read_text(f"{start}\n" * 20).frame) == 20

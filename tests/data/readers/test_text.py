@@ -255,12 +255,18 @@ def test_transposing_swaps_the_header_and_the_row_names():
 
 @pytest.mark.parametrize(
     "option",
-    [{"delimiter": "x"}, {"decimal": ";"}, {"skip_rows": -1}, {"header": "yes"}]
-    + [{"encoding": "klingon"}, {"encoding": "hex"}],
+    [
+        {"delimiter": "x"},
+        {"decimal": ";"},
+        {"skip_rows": -1},
+        {"header": "yes"},
+        {"encoding": "klingon"},
+        {"encoding": "hex"},
+    ],
 )
 def test_a_bad_option_is_named(option):
     with pytest.raises(ValueError, match=f"{next(iter(option))} must be"):
-        read_text(CSV, **option)
+        read_table(CSV.encode(), **option)
 
 
 @settings(max_examples=60)
