@@ -5,11 +5,7 @@
   const find = (selector) => document.querySelector(selector);
   const mainUploader = () => find("#data-sources .file-button");
 
-  async function act(element, route, body, waiting) {
-    const reply = await explorer.transfer.send(element, `data/${route}`, body, { waiting });
-    if (reply?.changes) explorer.address.set(reply.changes);
-    return reply;
-  }
+  const act = (element, route, body, waiting) => explorer.transfer.send(element, `data/${route}`, body, { waiting });
 
   /** Positions from 0, as the runs from 1 that the address holds. */
   function asRuns(positions) {
@@ -61,12 +57,19 @@
     close: (button) => button.closest("dialog").close(),
     open: (card) => act(card, `stored/${card.dataset.key}/open`, null, "Opening…"),
 
-    draw() {
-      find("#draw-dialog").showModal();
-      explorer.drawing.paint();
+    draw: () => explorer.drawing.open(),
+    "remove-labels": (button) => act(button, `stored/${button.dataset.key}/remove-labels`),
+
+    async edit(button) {
+      const reply = await act(button, `stored/${button.dataset.key}/marks`, null, "Opening…");
+      if (reply) explorer.drawing.open(button.dataset.key, reply.points);
     },
 
-    "use-draw": (button) => act(button, "drawing", { points: explorer.drawing.points() }),
+    async "use-draw"(button) {
+      const key = explorer.drawing.key();
+      const route = key ? `stored/${key}/drawing` : "drawing";
+      if (await act(button, route, { points: explorer.drawing.points() })) explorer.drawing.forget(key);
+    },
 
     "use-paste"(button) {
       // The mark at the start tells the reader that this text is UTF-8, so it need not guess.
@@ -116,17 +119,32 @@
     if (target.matches("[data-axis]")) chooseAxis(target);
     if (!target.matches("[data-reading]")) return;
     const { key, reading: option } = target.dataset;
-    const body = { option, value: JSON.parse(target.value) };
+    const body = { option, value: target.options ? JSON.parse(target.value) : target.value };
     if (await act(target, `stored/${key}/reading`, body, "Reading the file again…")) return;
-    for (const entry of target.options) entry.selected = entry.defaultSelected;
+    for (const entry of target.options ?? []) entry.selected = entry.defaultSelected;
   });
+
+  // Enter in the box of genes applies it, as it would in a box of one line.
+  document.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || !event.target.matches("textarea[data-reading]")) return;
+    event.preventDefault();
+    event.target.blur();
+  });
+
+  async function takeDropped([first, ...others]) {
+    await explorer.transfer.sendFile(mainUploader(), first, find("dialog[open] .transfer") ?? undefined);
+    if (!others.length) return;
+    const names = others.map((file) => file.name).join(", ");
+    const advice = "Drop one table at a time; labels go in with “Add a labels file”, under the plot.";
+    explorer.notify(`Not read: ${names}. ${advice}`, "warning");
+  }
 
   for (const type of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(type, (event) => {
       if (!mainUploader() || !event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
       find(".workspace").classList.toggle("dropping", type === "dragover");
-      if (type === "drop") explorer.transfer.sendFile(mainUploader(), event.dataTransfer.files[0]);
+      if (type === "drop") takeDropped([...event.dataTransfer.files]);
     });
   }
 
@@ -151,6 +169,15 @@
   );
 
   new MutationObserver(() => {
+    for (const time of document.querySelectorAll("time[data-created]:empty")) {
+      const style = { dateStyle: "medium", timeStyle: "short" };
+      time.textContent = new Date(1000 * time.dataset.created).toLocaleString("en-GB", style);
+    }
+    const refusal = find(".data-stage .refusal");
+    if (refusal && !seen.has(refusal)) {
+      seen.add(refusal);
+      refusal.scrollIntoView({ block: "center" });
+    }
     for (const element of document.querySelectorAll(".data-stage :is(.gallery, .cells)")) {
       if (seen.has(element)) continue;
       seen.add(element);

@@ -1,11 +1,11 @@
-// The spray can of the Data page. A drawing stays on the sheet, so it can be added to later.
+// The spray can of the Data page. Unsaved work is kept for as long as the tab is, through reloads.
 (() => {
   const explorer = (window.explorer ??= {});
   const DOT_RADIUS = 5;
   const SPACING = 7;
   const HOLD_MS = 60;
   const KEY_STEP = 24;
-  const MOST_UNDOS = 100;
+  const MAX_UNDOS = 100;
   const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
   // Each dot is [x, y, class] in the canvas's pixels.
@@ -13,6 +13,8 @@
   let history = [];
   let brush = null;
   let stroke = null;
+  // The stored drawing that is being edited, or "" for a new one.
+  let storedKey = "";
 
   const sheet = () => document.getElementById("sheet");
   const tool = (kind) => document.querySelector(`[data-${kind}][aria-pressed=true]`).dataset[kind];
@@ -34,7 +36,7 @@
       circle(...brush, Number(tool("brush")));
       context.stroke();
     }
-    const full = dots.length >= canvas.dataset.most ? ": the sheet is full" : "";
+    const full = dots.length >= canvas.dataset.max ? ": the sheet is full" : "";
     document.getElementById("drawn-count").textContent = `${dots.length.toLocaleString("en")} points${full}`;
     document.querySelector("#draw-dialog [value=undo]").disabled = !history.length;
   }
@@ -48,15 +50,20 @@
     const dot = [x + distance * Math.cos(angle), y + distance * Math.sin(angle), Number(pen)];
     const { width, height, dataset } = sheet();
     const onSheet = dot[0] >= 0 && dot[0] <= width && dot[1] >= 0 && dot[1] <= height;
-    if (onSheet && dots.length < dataset.most) dots.push(dot);
+    if (onSheet && dots.length < dataset.max) dots.push(dot);
   }
 
   function checkpoint() {
-    history = [...history.slice(1 - MOST_UNDOS), [...dots]];
+    history = [...history.slice(1 - MAX_UNDOS), [...dots]];
+  }
+
+  function keep() {
+    sessionStorage.setItem(`drawing:${storedKey}`, JSON.stringify(dots));
   }
 
   function undo() {
     dots = history.pop() ?? dots;
+    keep();
   }
 
   /** Spray evenly from where the stroke has got to, however fast the pointer moved. */
@@ -86,6 +93,7 @@
 
   function endStroke() {
     clearInterval(stroke?.timer);
+    if (stroke) keep();
     stroke = null;
   }
 
@@ -116,6 +124,7 @@
     } else if (event.key === " ") {
       checkpoint();
       for (let step = 0; step < KEY_STEP / SPACING; step++) apply(brush);
+      keep();
     } else return;
     event.preventDefault();
   });
@@ -136,12 +145,24 @@
     if (button.value === "clear") {
       checkpoint();
       dots = [];
+      keep();
     }
     paint();
   });
 
   explorer.drawing = {
-    paint,
+    key: () => storedKey,
+    forget: (key) => sessionStorage.removeItem(`drawing:${key}`),
+
+    /** Show the sheet with a stored drawing's points, or with none; unsaved work lies over them. */
+    open(key = "", points = []) {
+      const stored = points.map(([x, y, pen]) => [x * sheet().width, (1 - y) * sheet().height, pen]);
+      const unsaved = JSON.parse(sessionStorage.getItem(`drawing:${key}`));
+      [storedKey, dots, history] = [key, unsaved ?? stored, unsaved ? [stored] : []];
+      sheet().closest("dialog").showModal();
+      paint();
+    },
+
     /** The dots with x and y from 0 to 1, and y upwards. */
     points: () => dots.map(([x, y, pen]) => [x / sheet().width, 1 - y / sheet().height, pen]),
   };

@@ -7,7 +7,7 @@ to workers on other machines, and `read` finds them there.
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,26 +36,43 @@ def _loan_key(dataset_id: str, name: str) -> str:
     return f"{KEY_PREFIX}file:{digest(dataset_id)}:{name}"
 
 
-def write(dataset_id: str, name: str, content: bytes) -> None:
-    """Store a file whole or not at all. `name` is a constant of the code, never a user's text.
+def create(dataset_id: str, files: Mapping[str, bytes]) -> None:
+    """Store a new data set with all of its files, or not at all."""
+    with storage_errors():
+        staging = Path(tempfile.mkdtemp(suffix=UNFINISHED, dir=folder("datasets")))
+        try:
+            for name, content in files.items():
+                _write_whole(staging / name, content)
+            staging.rename(_directory(dataset_id))
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
 
-    A name that starts with an underscore is for the web server alone, and is not shared.
+
+def write(dataset_id: str, name: str, content: bytes) -> None:
+    """Store a file whole or not at all.
+
+    `name` is a constant of the code, never a user's text. One that starts with an underscore is for
+    the web server alone, and is not shared.
     """
     with storage_errors():
         directory = _directory(dataset_id)
         directory.mkdir(mode=0o700, exist_ok=True)
-        handle, temporary = tempfile.mkstemp(suffix=UNFINISHED, dir=directory)
-        try:
-            with os.fdopen(handle, "wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(handle)
-            Path(temporary).replace(directory / name)
-        finally:
-            Path(temporary).unlink(missing_ok=True)
+        _write_whole(directory / name, content)
     if client := redis_client():
         with suppress(StorageError), storage_errors():
             client.delete(_loan_key(dataset_id, name))
+
+
+def _write_whole(path: Path, content: bytes) -> None:
+    handle, temporary = tempfile.mkstemp(suffix=UNFINISHED, dir=path.parent)
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(handle)
+        Path(temporary).replace(path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
 
 
 def read(dataset_id: str, name: str) -> bytes | None:
@@ -77,8 +94,9 @@ def exists(dataset_id: str) -> bool:
 def read_each(name: str) -> Iterator[bytes]:
     """The file called `name` of every data set that has one."""
     for path in folder("datasets").glob(f"*/{name}"):
-        with suppress(FileNotFoundError):
-            yield path.read_bytes()
+        with suppress(OSError):
+            if path.parent.suffix != UNFINISHED:
+                yield path.read_bytes()
 
 
 def delete(dataset_id: str) -> None:
@@ -89,12 +107,20 @@ def delete(dataset_id: str) -> None:
 
 
 def tidy() -> None:
-    """Remove what an earlier server left half written, here and in the cache."""
+    """Remove what an earlier server left half written or half deleted, here and in the cache."""
     with suppress(StorageError), storage_errors():
         for path in folder("datasets").glob(f"*/*{UNFINISHED}"):
             path.unlink(missing_ok=True)
+        for directory in folder("datasets").glob("*/"):
+            if directory.suffix == UNFINISHED or _is_orphan(directory):
+                shutil.rmtree(directory, ignore_errors=True)
         if isinstance(cache := store(), DiskCache):
             cache.tidy()
+
+
+def _is_orphan(directory: Path) -> bool:
+    """Whether it holds only an upload's files, with no record by which to list or delete them."""
+    return all(path.name.startswith(("_", "table-")) for path in directory.iterdir())
 
 
 def share(dataset_id: str) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from manifold_core.backend import memory, uploads
 from manifold_core.backend.digests import digest
+from manifold_core.data.dimensions import DimensionSuggestion, suggest_dimensions
 from manifold_core.data.examples import EXAMPLES, SHAPES, load_example
 from manifold_core.data.examples.download import DownloadError, Progress
 from manifold_core.data.preparation import default_columns, prepare
@@ -68,6 +69,13 @@ def table_of(spec: DataSpec) -> Table:
 def prepared(spec: DataSpec) -> Prepared:
     """The points that a spec names. They are kept in memory and shared: do not write to them."""
     return _prepared_and_digest(spec)[0]
+
+
+def dimension_suggestion(spec: DataSpec) -> DimensionSuggestion:
+    """`suggest_dimensions`, worked out once for any number of dimensions that keeps these rows."""
+    data = prepared(spec)
+    key = ("dimensions", spec.source, data.columns, data.method, data.scaling, len(data.index))
+    return memory.remember(spec.dataset_id, key, lambda: suggest_dimensions(data), lambda _: 0)
 
 
 def download(name: str, progress: Progress | None = None) -> None:

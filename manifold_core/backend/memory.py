@@ -12,8 +12,8 @@ Value = TypeVar("Value")
 BUDGET_BYTES = 1_200_000_000
 # Every entry counts as at least this much, so that many small ones level off early, and as at
 # most this much, so that a huge table and its points fit together.
-SMALLEST_BYTES = BUDGET_BYTES // 1000
-LARGEST_BYTES = BUDGET_BYTES // 3
+MIN_ENTRY_BYTES = BUDGET_BYTES // 1000
+MAX_ENTRY_BYTES = BUDGET_BYTES // 3
 
 _entries: LRUCache[tuple, tuple[Any, int]] = LRUCache(BUDGET_BYTES, lambda entry: entry[1])
 _lock = threading.Lock()
@@ -33,7 +33,7 @@ def remember(
         entry = _entries.get((dataset_id, key))
     if entry is None:
         value = make()
-        entry = value, min(max(size(value), SMALLEST_BYTES), LARGEST_BYTES)
+        entry = value, min(max(size(value), MIN_ENTRY_BYTES), MAX_ENTRY_BYTES)
         with _lock:
             _entries[dataset_id, key] = entry
     return entry[0]

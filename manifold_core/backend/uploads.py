@@ -3,9 +3,13 @@
 An upload has an unguessable id. Each way of reading its file is a *revision*, named by the key
 ``<id>.<number>``. A revision never changes, so links and cached results stay true. Whoever has a
 key may read that data set; only the owner may list, change or delete it.
+
+Format 1 is a folder with `record.json`, `_original`, any `_labels-…` and, for each revision,
+`table-<number>.parquet` and `.json`. A revision may also have `_settings-<number>.json`.
 """
 
 import json
+import math
 import re
 import secrets
 import threading
@@ -13,19 +17,21 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from itertools import chain, count
 from typing import Any
 
 from manifold_core import home
 from manifold_core.backend import blobs, memory, table_files
-from manifold_core.data.readers import read_table
+from manifold_core.backend.reading import read_upload
 from manifold_core.data.table import Table
 
 FORMAT_VERSION = 1
 RECORD = "record.json"
 KEY = re.compile(r"([0-9a-f]{32})\.(0|[1-9][0-9]{0,3})")
-LONGEST_TITLE = 120
-MOST_UPLOADS = 200
-MOST_REVISIONS = 100
+MAX_TITLE_LENGTH = 120
+MAX_UPLOADS = 200
+MAX_REVISIONS = 100
+MAX_SETTINGS_BYTES = 20_000
 
 Options = dict[str, Any]
 
@@ -76,7 +82,7 @@ def store_file(content: bytes, name: str, owner: str) -> str:
     """Read a file, keep it, and return its key. A file that cannot be read is not kept."""
     name = _title(name)
     _check_quota(owner, len(content))
-    table = read_table(content, name=name)
+    table = read_upload(content, name=name)
     upload = Upload(secrets.token_hex(16), owner, name, name, time.time())
     return _add(upload, table, Revision({}, *table.frame.shape), {"_original": content})
 
@@ -87,7 +93,20 @@ def store_table(table: Table, title: str, owner: str) -> str:
     return _add(upload, table, Revision({}, *table.frame.shape), {})
 
 
-def reread(key: str, owner: str, options: Options, labels: tuple[str, bytes] | None = None) -> str:
+def revise_table(key: str, owner: str, table: Table) -> str:
+    """Keep an edited drawing as a new revision of the old one, and return its key."""
+    upload, _ = _owned(key, owner)
+    return _add(upload, table, Revision({}, *table.frame.shape), {})
+
+
+def reread(
+    key: str,
+    owner: str,
+    options: Options,
+    labels: tuple[str, bytes] | None = None,
+    *,
+    keep_labels: bool = True,
+) -> str:
     """Read an upload's file with other options, or with a named file of labels; return the key."""
     upload, revision = _owned(key, owner)
     revision, files = replace(revision, options=options), {}
@@ -96,27 +115,49 @@ def reread(key: str, owner: str, options: Options, labels: tuple[str, bytes] | N
             revision, labels=f"_labels-{secrets.token_hex(8)}", labels_name=_title(labels[0])
         )
         files[str(revision.labels)] = labels[1]
-    for number, known in enumerate(upload.revisions):
-        if (known.options, known.labels) == (options, revision.labels):
-            return f"{upload.id}.{number}"
+    elif not keep_labels:
+        revision = replace(revision, labels=None, labels_name=None)
     content = blobs.read(upload.id, "_original")
     if content is None:
         raise ValueError("This data set was not read from a file.")
+    for number, known in enumerate(upload.revisions):
+        if (known.options, known.labels) == (options, revision.labels):
+            return f"{upload.id}.{number}"
     joined = revision.labels and (labels[1] if labels else blobs.read(upload.id, revision.labels))
-    table = read_table(content, name=upload.file_name, labels=joined or None, **options)
+    if labels and not joined:
+        raise ValueError("The file of labels is empty.")
+    table = read_upload(content, name=upload.file_name, labels=joined or None, **options)
     rows, columns = table.frame.shape
     return _add(upload, table, replace(revision, rows=rows, columns=columns), files)
 
 
 def rename(key: str, owner: str, title: str) -> None:
     """Give an upload another title."""
-    _amend(key, owner, title=_title(title))
+    with _changing:
+        _write(_distinct(replace(_owned(key, owner)[0], title=_title(title))))
     memory.release(upload_id(key))
+
+
+def save_settings(key: str, owner: str, settings: dict[str, str]) -> None:
+    """Keep the settings that the owner left this revision with."""
+    content = json.dumps(settings).encode()
+    if len(content) > MAX_SETTINGS_BYTES:
+        raise ValueError("These settings are too long to keep.")
+    with _changing:
+        blobs.write(_owned(key, owner)[0].id, f"_settings-{_number(key)}.json", content)
+
+
+def load_settings(key: str) -> dict[str, str]:
+    """What `save_settings` kept; nothing if it never did, or if that is damaged."""
+    content = blobs.read(find(key)[0].id, f"_settings-{_number(key)}.json")
+    with suppress(ValueError, AttributeError):
+        return {name: str(text) for name, text in json.loads(content or "{}").items()}
+    return {}
 
 
 def prefer(key: str, owner: str) -> None:
     """Make this the revision that the owner's list opens."""
-    _amend(key, owner, current=int(key.rpartition(".")[2]))
+    _amend(key, owner, current=_number(key))
 
 
 def hand_over(key: str, owner: str, new_owner: str) -> None:
@@ -157,12 +198,16 @@ def find(key: str) -> tuple[Upload, Revision]:
 def load(key: str) -> Table:
     """The table that a key names."""
     upload, _ = find(key)
-    number = key.rpartition(".")[2]
+    number = _number(key)
     cells = blobs.read(upload.id, f"table-{number}.parquet")
     description = blobs.read(upload.id, f"table-{number}.json")
     if cells is None or description is None:
         raise MissingDataError
     return table_files.unpack(cells, description, upload.file_name or upload.title, upload.title)
+
+
+def _number(key: str) -> int:
+    return int(key.rpartition(".")[2])
 
 
 def _add(upload: Upload, table: Table, revision: Revision, files: dict[str, bytes]) -> str:
@@ -172,8 +217,8 @@ def _add(upload: Upload, table: Table, revision: Revision, files: dict[str, byte
         if upload.revisions:
             upload, _ = find(upload.key)
         number = len(upload.revisions)
-        if number >= MOST_REVISIONS:
-            raise ValueError(f"This file was read in {number} ways already. Upload it again.")
+        if number >= MAX_REVISIONS:
+            raise ValueError(f"This data set has {number} revisions, the limit. Start a new one.")
         files = files | {
             f"table-{number}.parquet": cells,
             f"table-{number}.json": description,
@@ -181,15 +226,12 @@ def _add(upload: Upload, table: Table, revision: Revision, files: dict[str, byte
         size = sum(map(len, files.values()))
         _check_quota(upload.owner, size, new=number == 0)
         upload = replace(upload, size=upload.size + size, revisions=(*upload.revisions, revision))
-        try:
+        if number == 0:
+            blobs.create(upload.id, files | {RECORD: _record(_distinct(upload))})
+        else:
             for name, content in files.items():
                 blobs.write(upload.id, name, content)
             _write(upload)
-        except ValueError:
-            if number == 0:
-                with suppress(ValueError):
-                    blobs.delete(upload.id)
-            raise
     return f"{upload.id}.{number}"
 
 
@@ -205,9 +247,19 @@ def _owned(key: str, owner: str) -> tuple[Upload, Revision]:
     return upload, revision
 
 
+def _distinct(upload: Upload) -> Upload:
+    """The upload, with a number after its title if its owner has another of that title."""
+    taken = {other.title for other in owned_by(upload.owner) if other.id != upload.id}
+    titles = chain([upload.title], (f"{upload.title} ({number})" for number in count(2)))
+    return replace(upload, title=next(title for title in titles if title not in taken))
+
+
+def _record(upload: Upload) -> bytes:
+    return json.dumps({"version": FORMAT_VERSION, **asdict(upload)}).encode()
+
+
 def _write(upload: Upload) -> None:
-    record = {"version": FORMAT_VERSION, **asdict(upload)}
-    blobs.write(upload.id, RECORD, json.dumps(record).encode())
+    blobs.write(upload.id, RECORD, _record(upload))
 
 
 def _parse(content: bytes) -> Upload:
@@ -215,10 +267,20 @@ def _parse(content: bytes) -> Upload:
         record = json.loads(content)
         if record.pop("version") <= FORMAT_VERSION:
             revisions = tuple(Revision(**revision) for revision in record.pop("revisions"))
-            return Upload(**record, revisions=revisions)
-    except (ValueError, KeyError, TypeError) as error:
+            return _checked(Upload(**record, revisions=revisions))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise ValueError("The stored record of this data set is damaged.") from error
     raise ValueError("This data set was stored by a later release. Upgrade to open it.")
+
+
+def _checked(upload: Upload) -> Upload:
+    """Lists and quotas read every record, so a wrong type in one would break them for all."""
+    revision = upload.revisions[upload.current]
+    numbers = (upload.created, upload.size, revision.rows, revision.columns)
+    texts = (upload.id, upload.owner, upload.title)
+    if not all(map(math.isfinite, numbers)) or not all(isinstance(text, str) for text in texts):
+        raise TypeError("A field has the wrong type.")
+    return upload
 
 
 def _all() -> Iterator[Upload]:
@@ -239,8 +301,8 @@ def _check_quota(owner: str, size: int, new: bool = True) -> None:
             f"This needs {size / 1e6:,.1f} MB, and you have used {sum(own) / 1e6:,.1f} MB of your "
             f"quota of {quota:,g} MB. Delete a data set first."
         )
-    if new and len(own) >= MOST_UPLOADS:
-        raise ValueError(f"You may keep {MOST_UPLOADS} data sets. Delete one first.")
+    if new and len(own) >= MAX_UPLOADS:
+        raise ValueError(f"You may keep {MAX_UPLOADS} data sets. Delete one first.")
     # A new cookie is a new visitor, so each visitor's quota alone would not protect the disk.
     if sum(upload.size for upload in stored) + size > home.number_setting("STORE_MB", 2e4) * 1e6:
         raise ValueError("This server’s space for uploads is full. Tell the person who runs it.")
@@ -251,5 +313,5 @@ def _title(text: str) -> str:
     if not title:
         raise ValueError("A data set needs a name.")
     # The middle is cut, since a file's extension is part of what tells it from others.
-    half = LONGEST_TITLE // 2
-    return title if len(title) <= LONGEST_TITLE else f"{title[: half - 1]}…{title[-half:]}"
+    half = MAX_TITLE_LENGTH // 2
+    return title if len(title) <= MAX_TITLE_LENGTH else f"{title[: half - 1]}…{title[-half:]}"

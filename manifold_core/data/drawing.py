@@ -9,6 +9,20 @@ CLASSES = "12345"
 MAX_POINTS = 20_000
 # The sheet's width and height, centred on the origin, so that drawings are of about unit size.
 SHEET = (3.0, 2.0)
+COLUMNS = (Column("x", "feature"), Column("y", "feature"), Column("class", "label", numeric=False))
+
+
+def is_drawing(table: Table) -> bool:
+    """Whether `drawn_table` made this table."""
+    return not table.reading.format and table.columns == COLUMNS
+
+
+def marks_of(table: Table) -> list[list[float]]:
+    """What `drawn_table` was given."""
+    if not is_drawing(table):
+        raise ValueError("This data set is not a drawing.")
+    places = table.frame[["x", "y"]].to_numpy() / SHEET + 0.5
+    return np.column_stack([places, table.frame["class"].map(CLASSES.index)]).tolist()
 
 
 def drawn_table(marks: object) -> Table:
@@ -30,10 +44,5 @@ def drawn_table(marks: object) -> Table:
         raise malformed
     names = np.array(list(CLASSES))[classes.astype(int)]
     frame = pd.DataFrame({"x": (x - 0.5) * SHEET[0], "y": (y - 0.5) * SHEET[1], "class": names})
-    columns = (
-        Column("x", "feature"),
-        Column("y", "feature"),
-        Column("class", "label", numeric=False),
-    )
     facts = Facts(preparation={"scaling": "none"}, n_components=len(set(names)))
-    return Table(frame, columns, facts=facts)
+    return Table(frame, COLUMNS, facts=facts)

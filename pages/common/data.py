@@ -154,11 +154,11 @@ _OF_DATASET: dict[str, Any] = {"group": "data", "follows": ("dataset",)}
 DATASET = _Dataset("dataset", "The data set", default="arc", group="data", rebuilds=True)
 SIZE = Integer(
     "size",
-    "Points",
+    "Sample size",
     default=lambda view: _shape(view).size,
     limits=SIZE_RANGE,
     log=True,
-    help="How many to sample from the shape.",
+    help="How many points to sample from the shape.",
     **_OF_DATASET,
 )
 NOISE = Number(
@@ -192,7 +192,7 @@ METHOD = Choice(
     "Coordinates",
     default=_default_method,
     options={"columns": "Columns", "pca": "PCA"},
-    help="Columns as they are, or the principal components of the ticked ones.",
+    help="Columns as they are, or a principal component analysis of the ticked ones.",
     **_OF_DATASET,
 )
 DIMENSIONS = _Dimensions(
@@ -200,15 +200,15 @@ DIMENSIONS = _Dimensions(
     "Dimensions",
     default=2,
     limits=_dimension_limits,
-    help="How many coordinates the models use.",
+    help="How many coordinates geodesics and densities use.",
     **_OF_DATASET,
 )
 SCALING = Choice(
     "scaling",
     "Scaling",
     default=_default_scaling,
-    options={"none": "None", "standardize": "Standardise", "common": "Uniform"},
-    help="Keep the units, give each column variance 1, or rescale them all alike.",
+    options={"none": "None", "standardize": "Standardise", "common": "Common"},
+    help="Keep the units, give each column variance 1, or divide all by one factor.",
     **_OF_DATASET,
 )
 TRIM = Switch(

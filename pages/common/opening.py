@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlencode
 
 import flask
 from flask.typing import ResponseReturnValue
@@ -13,6 +14,7 @@ from manifold_core.data.limits import check_bytes
 from manifold_core.home import is_shared
 
 from .data import DATASET
+from .remembering import opening_settings
 from .visitor import visitor
 
 # No browser is there yet to own it, and no visitor has a name like this.
@@ -33,7 +35,7 @@ def _store(path: Path) -> str:
 
 
 def open_file(server: flask.Flask, prefix: str, path: Path) -> str:
-    """Store the file, and return the address that shows it.
+    """Store the file, and return the address that shows it as it was left.
 
     The first browser to arrive there becomes its owner. On a private server the bare address
     leads there too, until one has.
@@ -42,7 +44,7 @@ def open_file(server: flask.Flask, prefix: str, path: Path) -> str:
         key = _store(path)
     except OSError as error:
         raise ValueError(f"{path}: {error.strerror}.") from error
-    address = f"{prefix}?{DATASET.name}={key}"
+    address = f"{prefix}?{urlencode(opening_settings(key) or {DATASET.name: key}, safe=',')}"
     awaited = True
 
     @server.before_request

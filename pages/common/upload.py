@@ -5,26 +5,40 @@ inside JSON, which for a large file takes several times its size in memory and s
 """
 
 import functools
+import shutil
+import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from typing import Any, ParamSpec
+from typing import Any, ParamSpec, TypeVar
 
 import flask
 from dash import Dash, Input, dcc, html
 
 from manifold_core.backend import uploads
+from manifold_core.backend.stores import storage_errors
 from manifold_core.data import limits
+from manifold_core.data.readers import is_plain_text
 
 from .address import explain
 from .visitor import visitor
 
 Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
 Reply = dict[str, Any]
 
 SMALL_BYTES = 5_000_000
-# Reading takes a few times a file's size in memory, so large files take turns.
-_reading_large = threading.Lock()
+# What waitress holds in memory.
+UNBUFFERED_BYTES = 512 * 1024
+# A request that waits holds one of the server's few threads. Any more wait in their browsers.
+MAX_WAITING = 1
+_reading = threading.Lock()
+_places = threading.BoundedSemaphore(1 + MAX_WAITING)
+
+
+class BusyError(ValueError):
+    """Too many files are waiting to be read."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +62,7 @@ def file_button(label: str, route: str, store: str = "", class_name: str = "butt
     marks: dict[str, Any] = {
         "data-upload": route,
         "data-store": store,
-        "data-most-bytes": limits.MAX_BYTES,
+        "data-max-bytes": limits.MAX_BYTES,
     }
     return html.Div(html.Button(label, className=class_name), className="file-button", **marks)
 
@@ -67,26 +81,71 @@ def replying(action: Callable[Parameters, Reply]) -> Callable[Parameters, Reply]
         try:
             return action(*args, **kwargs)
         except Exception as error:
-            return {"error": explain(error)}
+            return {"error": explain(error)} | ({"busy": True} if type(error) is BusyError else {})
 
     return answer
 
 
-def with_sent_file(use: Callable[[bytes, str], str]) -> str:
-    """Call `use` with the content and the name of the file in the current request."""
-    size = flask.request.content_length or 0
+@contextmanager
+def reading_turn() -> Iterator[None]:
+    """Reading takes a few times a table's size in memory, so files take turns."""
+    with _place_in_queue(), _reading:
+        yield
+
+
+@contextmanager
+def _place_in_queue() -> Iterator[None]:
+    if not _places.acquire(blocking=False):
+        raise BusyError("The server is reading other files. Try again in a moment.")
+    try:
+        yield
+    finally:
+        _places.release()
+
+
+def with_sent_file(use: Callable[[bytes, str], Result], *, rereads: bool = False) -> Result:
+    """Call `use` with the content and the name of the file in the current request.
+
+    Only small plain text skips the queue, as no size tells what a packed file will take. `rereads`
+    says that `use` reads a stored file too.
+    """
+    request = flask.request
+    size = request.content_length or 0
     limits.check_bytes(size)
-    with _reading_large if size > SMALL_BYTES else threading.Lock():
-        content = flask.request.get_data(cache=False)
-        return use(content, flask.request.args.get("name") or "table")
+    small = request.get_data(cache=False) if size <= SMALL_BYTES else None
+    is_light = small is not None and not rereads and is_plain_text(small)
+    with nullcontext() if is_light else reading_turn():
+        content = request.get_data(cache=False) if small is None else small
+        return use(content, request.args.get("name") or "table")
 
 
-def store_sent_file() -> str:
-    return with_sent_file(lambda content, name: uploads.store_file(content, name, visitor()))
+def _check_room(size: int) -> None:
+    """The web server puts a large request in a temporary file, and hangs up if it cannot."""
+    with storage_errors():
+        free = shutil.disk_usage(tempfile.gettempdir()).free
+    if size > max(free, UNBUFFERED_BYTES):
+        raise ValueError(
+            f"The server’s temporary folder is full: the file needs {size / 1e6:,.1f} MB, and "
+            f"{free / 1e6:,.1f} MB are free. Make room there, or set TMPDIR to another folder."
+        )
+
+
+def store_sent_file(content: bytes, name: str) -> str:
+    return uploads.store_file(content, name, visitor())
 
 
 def install_routes(app: Dash) -> None:
-    @app.server.post(f"{app.config.routes_pathname_prefix}upload")
+    route = f"{app.config.routes_pathname_prefix}upload"
+
+    @app.server.post(route)
     @replying
     def upload() -> Reply:
-        return {"key": store_sent_file()}
+        return {"key": with_sent_file(store_sent_file)}
+
+    @app.server.get(f"{route}/ready")
+    @replying
+    def ready_for_upload() -> Reply:
+        """Whether a file of this size is worth sending now."""
+        _check_room(flask.request.args.get("bytes", 0, type=int))
+        with _place_in_queue():
+            return {}

@@ -2,13 +2,20 @@
 
 import re
 import secrets
+from contextlib import suppress
+from urllib.parse import quote, urlencode
 
 import flask
+from flask.typing import ResponseReturnValue
 
+from manifold_core.backend import uploads
 from manifold_core.backend.digests import digest
+from manifold_core.home import is_shared
 
 COOKIE = "manifold_explorer_visitor"
 COOKIE_SECONDS = 400 * 24 * 3600  # the longest that browsers allow
+LOOPBACK = "127.0.0.1"
+CLAIM = "claim"
 
 
 def visitor() -> str:
@@ -27,8 +34,39 @@ def _token() -> str:
     return flask.g.visitor_token
 
 
+def _is_direct_to_localhost(request: flask.Request) -> bool:
+    """Behind a proxy, the browser's own address is another, and it could not follow."""
+    is_proxied = any("forwarded" in name.lower() for name, _ in request.headers)
+    is_local = request.host.partition(":")[0] == "localhost" and request.remote_addr == LOOPBACK
+    return request.method == "GET" and is_local and not is_proxied
+
+
 def install(server: flask.Flask, prefix: str) -> None:
-    """Give each browser its cookie with the first page that it loads."""
+    """Give each browser its cookie with the first page that it loads.
+
+    A browser keeps separate cookies for localhost and 127.0.0.1, and would be two visitors. So a
+    private server sends it to the second, with a one-time claim to what it stored at the first.
+    """
+    claims: dict[str, str] = {}
+
+    @server.before_request
+    def use_one_host() -> ResponseReturnValue | None:
+        request = flask.request
+        if is_shared() or request.headers.get("Sec-Fetch-Dest") != "document":
+            return None
+        query = request.args.copy()
+        if _is_direct_to_localhost(request):
+            if uploads.owned_by(visitor()):
+                query[CLAIM] = secrets.token_hex(16)
+                claims[query[CLAIM]] = visitor()
+        elif owner := claims.pop(query.pop(CLAIM, ""), None):
+            for upload in uploads.owned_by(owner):
+                with suppress(ValueError):
+                    uploads.hand_over(upload.key, owner, visitor())
+        else:
+            return None
+        host, settings = request.host.replace("localhost", LOOPBACK), urlencode(query, safe=",")
+        return flask.redirect(f"http://{host}{quote(request.path)}{'?' * bool(query)}{settings}")
 
     @server.after_request
     def remember(response: flask.Response) -> flask.Response:

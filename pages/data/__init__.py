@@ -7,9 +7,12 @@ from uuid import uuid4
 import pandas as pd
 from dash import Dash, Output, html
 
+from manifold_core.backend import uploads
+from manifold_core.backend.datasets import dimension_suggestion
 from manifold_core.data import Prepared
+from manifold_core.data.dimensions import MAX_ROWS
+from manifold_core.data.drawing import is_drawing
 from manifold_core.data.examples import SHAPES
-from manifold_core.data.readers.contents import unique_names
 
 from ..common.address import link
 from ..common.controls import control
@@ -30,12 +33,14 @@ from ..common.data import (
     data_title,
     source_table,
 )
-from ..common.export import offer
+from ..common.export import offer, rows_table
 from ..common.layout import workspace
 from ..common.live import Live
 from ..common.plot import Plot
 from ..common.registry import register_page
 from ..common.settings import View
+from ..common.upload import transfer_area
+from ..common.visitor import visitor
 from ..figures.points import sample_note
 from ..figures.scatter import scatter_figure
 from ..figures.theme import Figure
@@ -49,6 +54,8 @@ PLOT = Plot("data-plot", "Data")
 PICTURE = Live("data-picture", "data", "colour")
 # Apart from the picture, so that choices which give no points can still be changed back.
 CHOICES = Live("data-choices", "data", preview.REVIEW, preview.FIRST_COLUMN)
+# Apart from both, so that neither waits for the search for neighbours.
+ADVICE = Live("data-advice", "data")
 
 
 def install_routes(app: Dash) -> None:
@@ -60,14 +67,16 @@ def layout(view: View) -> html.Div:
     numeric = sum(column.numeric for column in source_table(view).columns)
     choices: list[Any] = [html.Div(id="data-form", className="stack")]
     if numeric > 2:
-        choices.append(control(DIMENSIONS, view))
+        advice = ADVICE.region(view, html.P(id="data-advice-text", className="help"))
+        choices.append(html.Div([control(DIMENSIONS, view), advice]))
     advanced = [control(COLUMNS, view), control(TRIM, view), limits_note()]
     main = choices
     if view[DATASET] in SHAPES:
         main, advanced = [control(s, view) for s in (SIZE, NOISE, SEED)], choices + advanced
     onward = link("Geodesics →", "/geodesics", {preview.REVIEW: None}, className="button")
+    tools = html.Div([_edit_button(view), onward], className="row")
     column = [
-        PICTURE.region(view, Plot(PLOT.name, data_title(view)).panel(tools=onward)),
+        PICTURE.region(view, Plot(PLOT.name, data_title(view)).panel(tools=tools)),
         CHOICES.region(view, preview.panel(view)),
     ]
     notes = html.Section(id="data-notes", className="panel")
@@ -104,6 +113,38 @@ def show_choices(view: View) -> tuple[html.Div, html.Div, list[Any]]:
     )
 
 
+@ADVICE.callback(Output("data-advice-text", "children"))
+def advise(view: View) -> list[Any]:
+    try:
+        data = current_data(view)
+    except ValueError:
+        return []
+    if len(data.columns) == 2:
+        return []
+    found = dimension_suggestion(data_spec(view))
+    sample = f" (among {found.n_rows:,} sampled rows)" * (len(data.points) > MAX_ROWS)
+    loss = (
+        f"A 2-D picture loses {found.neighbors_lost_2d:.0%} of each point’s {found.n_neighbors} "
+        f"nearest neighbours{sample}. "
+    )
+    adopt = link(f"Use {found.n_dimensions} dimensions", None, {DIMENSIONS: found.n_dimensions})
+    return [
+        loss,
+        found.explanation,
+        " ",
+        None if found.n_dimensions == data.n_dimensions else adopt,
+    ]
+
+
+def _edit_button(view: View) -> html.Div | None:
+    key = view[DATASET]
+    is_stored_drawing = uploads.upload_id(key) and is_drawing(source_table(view))
+    if not is_stored_drawing or uploads.find(key)[0].owner != visitor():
+        return None
+    marks: dict[str, Any] = {"data-key": key}
+    return transfer_area(html.Button("Edit drawing", value="edit", className="button", **marks))
+
+
 def _caption(data: Prepared) -> list[Any]:
     facts, count = data.table.facts, len(data.points)
     rows = len(data.table.frame)
@@ -131,16 +172,14 @@ def _notes(view: View, data: Prepared | None) -> list[Any]:
     notes = data.notes if data and not view[preview.REVIEW] else preview.previewed_table(view).notes
     if not notes:
         return []
-    title = "Assumed of the refused file" if view[preview.REVIEW] else "What was assumed"
+    title = "How the refused file was read" if view[preview.REVIEW] else "What was assumed"
     return [html.H2(title), html.Ul([html.Li(note) for note in notes], tabIndex=0)]
 
 
 def _points_table(view: View) -> pd.DataFrame:
     data = current_data(view)
-    others = data.metadata.drop(columns=[data.row_ids.name], errors="ignore")
-    points = data.to_frame(data.points).set_axis(data.index)
-    joined = pd.concat([data.row_ids, points, others], axis=1)
-    return joined.set_axis(unique_names(list(joined.columns)), axis=1)
+    others = [name for name in data.metadata.columns if name != data.row_ids.name]
+    return rows_table(data, data.to_frame(data.points), columns=others)
 
 
 offer(

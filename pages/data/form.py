@@ -20,7 +20,7 @@ from ..common.data import (
 from ..common.settings import View
 from .preview import select
 
-AXES = ("Across", "Up", "Depth")
+AXES = ("x axis", "y axis", "z axis")
 
 
 def form(view: View, data: Prepared | None) -> list[Any]:

@@ -46,9 +46,12 @@ def _example(name: str, current: str) -> html.Li:
 
 def _stored(upload: uploads.Upload, current: str) -> html.Li:
     revision = upload.revisions[upload.current]
+    # assets/data.js writes the time, in the visitor's own zone.
+    created: dict[str, Any] = {"data-created": upload.created}
     size = html.Span(f"{revision.rows:,} × {revision.columns:,}")
+    lines = [html.Strong(upload.title), html.Time(**created), size]
     marks = _marks(upload.key, uploads.upload_id(current) == upload.id)
-    card = html.Button(html.Span([html.Strong(upload.title), size]), value="open", **marks)
+    card = html.Button(html.Span(lines), value="open", **marks)
     actions = []
     for action in ("Rename", "Delete"):
         about: dict[str, Any] = {

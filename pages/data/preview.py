@@ -10,7 +10,7 @@ from dash import html
 from manifold_core.backend import uploads
 from manifold_core.backend.datasets import DataSpec, prepared, table_of
 from manifold_core.data import Prepared, Table
-from manifold_core.data.readers import DELIMITERS
+from manifold_core.data.readers import DELIMITERS, ENCODINGS
 from manifold_core.data.table import Column
 
 from ..common.address import link
@@ -27,15 +27,18 @@ from ..common.settings import Integer, View
 from ..common.upload import file_button, transfer_area
 from ..common.visitor import visitor
 
-SHOWN_ROWS, SHOWN_COLUMNS, LONGEST_CELL = 3, 24, 40
+SHOWN_ROWS, SHOWN_COLUMNS, MAX_CELL_LENGTH = 3, 24, 40
 READING_OPTIONS = {
     "part": "Sheet or array",
     "transpose": "Each point is",
+    "encoding": "Encoding",
     "delimiter": "Separator",
     "decimal": "Decimal mark",
-    "skip_rows": "Rows above",
+    "skip_rows": "Rows to skip",
     "header": "First row",
+    "genes": "Genes to add",
 }
+UNMATCHED_NOTES = ("No label for", "No row for")
 ROLES = {"feature": "annotation", "label": "class", "id": "id", "other": "annotation"}
 
 REVIEW = UploadKey("review", "The file to review", default="", follows=("dataset",), rebuilds=True)
@@ -116,24 +119,33 @@ def _reading_controls(key: str, table: Table) -> html.Div:
     options: dict[str, dict[Any, str]] = {
         "part": {p.name: f"{p.name} ({p.rows:,} × {p.columns:,})" for p in reading.parts},
         "transpose": {False: "a row", True: "a column"},
+        "encoding": {reading.encoding: str(reading.encoding)} | ENCODINGS,
         "delimiter": dict(DELIMITERS),
         "decimal": {".": "point", ",": "comma"},
         "skip_rows": {n: str(n) for n in sorted({*range(30), *range(skipped, skipped + 5)})},
-        "header": {True: "names", False: "data"},
+        "header": {True: "header", False: "data"},
     }
     controls: list[Any] = []
     for option, label in READING_OPTIONS.items():
         value = getattr(reading, option)
-        if value is not None and options[option]:
+        marks: dict[str, Any] = {"data-reading": option, "data-key": key, "disabled": not owned}
+        if option == "genes" and value is not None:
+            box = html.Textarea(", ".join(value), rows=1, placeholder="CD3D, LYZ", **marks)
+            controls.append(html.Label([html.Span(label), box], className="menu"))
+        elif value is not None and options[option]:
             entries = {json.dumps(choice): text for choice, text in options[option].items()}
-            marks: dict[str, Any] = {"data-reading": option, "data-key": key}
-            controls.append(select(label, entries, json.dumps(value), disabled=not owned, **marks))
+            controls.append(select(label, entries, json.dumps(value), **marks))
     if owned:
-        label = "Replace the labels" if revision.labels else "Add a labels file"
+        label = "Replace labels" if revision.labels else "Add a labels file"
         controls.append(file_button(label, f"data/stored/{key}/labels"))
+        if revision.labels:
+            marks = {"data-key": key, "title": revision.labels_name, "className": "button"}
+            controls.append(html.Button("Remove labels", value="remove-labels", **marks))
     else:
         controls.append(html.P("Only its owner can change how it is read.", className="help"))
-    return transfer_area(html.Div(controls, className="row reading"))
+    unmatched = [note for note in table.notes if note.startswith(UNMATCHED_NOTES)]
+    warning = html.P(" ".join(unmatched), className="note warning") if unmatched else None
+    return transfer_area(html.Div(controls, className="row reading"), warning)
 
 
 def _uses(table: Table, chosen: Sequence[int], data: Prepared | None) -> dict[int, str]:
@@ -160,9 +172,7 @@ def _heading(column: Column, position: int, use: str | None, colours: bool) -> h
         className="tick",
         **state,
     )
-    guess: list[Any] = [
-        f"{position + 1} · {use or ROLES[column.role]}" + ("" if column.numeric else ", text")
-    ]
+    guess: list[Any] = [f"{position + 1} · {use or ROLES[column.role]}"]
     if colours:
         guess += [" · ", link("colour", None, {COLOUR: column.name})]
     contents = [tick, html.Small(guess)]
@@ -173,7 +183,7 @@ def _cell(value: Any) -> str:
     if pd.isna(value):
         return "–"
     text = f"{value:.7g}" if isinstance(value, float) else str(value)
-    return text if len(text) <= LONGEST_CELL else text[: LONGEST_CELL - 1] + "…"
+    return text if len(text) <= MAX_CELL_LENGTH else text[: MAX_CELL_LENGTH - 1] + "…"
 
 
 def _pager(shown: range, count: int) -> list[Any]:

@@ -5,6 +5,7 @@ from typing import Any
 from dash import html
 
 from manifold_core.data import drawing, limits
+from manifold_core.data.readers import FORMAT_NAMES
 
 from ..common.upload import file_button, transfer_area
 from ..figures.theme import CATEGORIES
@@ -18,10 +19,7 @@ def sources() -> html.Div:
         html.Button("Paste", value="paste", className="button"),
         html.Button("Draw", value="draw", className="button"),
     ]
-    formats = (
-        "Or drop a file here: CSV or other text, Excel, NumPy, MATLAB, Parquet, JSON or ARFF, up "
-        f"to {limits.MAX_BYTES / 1e6:.0f} MB."
-    )
+    formats = f"Or drop a file here: {FORMAT_NAMES}, up to {limits.MAX_BYTES / 1e6:.0f} MB."
     return transfer_area(
         html.Div(buttons, className="row"), html.P(formats, className="help"), id="data-sources"
     )
@@ -87,7 +85,7 @@ def _drawing_sheet() -> list[Any]:
         html.Output(id="drawn-count", className="muted"),
     ]
     width, height = (round(side * PIXELS_PER_UNIT) for side in drawing.SHEET)
-    marks: dict[str, Any] = {"aria-label": "Drawing sheet", "data-most": drawing.MAX_POINTS}
+    marks: dict[str, Any] = {"aria-label": "Drawing sheet", "data-max": drawing.MAX_POINTS}
     sheet = html.Canvas(
         id="sheet", width=width, height=height, tabIndex=0, role="application", **marks
     )

@@ -1,11 +1,13 @@
 import json
 import os
 import shutil
+import sys
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -15,6 +17,7 @@ from manifold_core.backend.datasets import DataSpec, prepared
 from manifold_core.backend.stores import StorageError, store
 from manifold_core.backend.uploads import MissingDataError
 from manifold_core.data import load_example, read_table
+from manifold_core.data.drawing import marks_of
 
 CSV = load_example("moons", size=40).frame.to_csv(index=False).encode()
 
@@ -64,6 +67,7 @@ def test_a_link_lets_another_visitor_read_and_nothing_else():
         lambda: uploads.delete(key, "bob"),
         lambda: uploads.reread(key, "bob", {"header": False}),
         lambda: uploads.prefer(key, "bob"),
+        lambda: uploads.save_settings(key, "bob", {}),
         lambda: uploads.hand_over(key, "bob", "bob"),
     ):
         with pytest.raises(MissingDataError, match="Only the person"):
@@ -106,14 +110,13 @@ def test_renaming_keeps_results_and_deleting_drops_them(home):
 def test_a_bad_file_or_a_full_disk_leaves_nothing_behind(home, monkeypatch):
     with pytest.raises(ValueError, match="empty"):
         uploads.store_file(b"", "empty.csv", "ann")
-    write = blobs.write
+    flushed = iter(range(3))
 
-    def fill_up(dataset_id, name, content):
-        if name == uploads.RECORD:
-            raise StorageError("The disk is full.")
-        write(dataset_id, name, content)
+    def fill_up(handle):
+        if next(flushed, None) is None:
+            raise OSError("No space left on device")
 
-    monkeypatch.setattr(blobs, "write", fill_up)
+    monkeypatch.setattr(os, "fsync", fill_up)
     with pytest.raises(StorageError):
         uploads.store_file(CSV, "moons.csv", "ann")
     assert stored_files(home) == []
@@ -152,26 +155,73 @@ def test_a_changed_byte_is_reported_and_the_upload_can_still_be_deleted(home):
     assert stored_files(home) == []
 
 
-def test_format_1_opens_and_a_later_one_says_so():
-    identity, frame = "ab" * 16, pd.DataFrame({"u": [0.0, 1, 0], "v": [0.0, 0, 1]})
-    revision = {"options": {}, "rows": 3, "columns": 2, "labels": None, "labels_name": None}
-    record = {"version": 1, "id": identity, "owner": "ann", "title": "Old", "file_name": "old.csv"}
-    record |= {"created": 0.0, "size": 1, "revisions": [revision], "current": 0}
-    reading = {"format": "text", "part": None, "transpose": False, "header": True, "skip_rows": 0}
-    facts = {"title": "", "description": "", "credit": "", "image_shape": None}
-    description = {
-        "columns": [{"name": n, "role": "feature", "reason": "", "numeric": True} for n in "uv"],
-        "reading": reading | {"delimiter": ",", "decimal": ".", "parts": []},
-        "remarks": [],
-        "facts": facts | {"true_coordinates": [], "preparation": {}, "n_components": None},
-    }
-    blobs.write(identity, "table-0.parquet", frame.to_parquet())
-    blobs.write(identity, "table-0.json", json.dumps(description).encode())
-    blobs.write(identity, "record.json", json.dumps(record).encode())
-    assert np.array_equal(prepared(DataSpec(f"{identity}.0")).points, frame)
-    blobs.write(identity, "record.json", json.dumps(record | {"version": 99}).encode())
+def test_a_store_written_by_the_first_release_opens_whole_and_can_be_changed(home):
+    """The archive is the folder that commit b14254f left after one upload and one drawing."""
+    with zipfile.ZipFile(Path(__file__).with_name("store_format_1.zip")) as archive:
+        archive.extractall(home)
+    blobs.tidy()
+    drawing, birds = uploads.owned_by("ann")
+    assert (drawing.title, birds.title, birds.current) == ("Drawing 1", "My birds", 1)
+    assert marks_of(uploads.load(drawing.key)) == [[0, 0, 0], [1, 0, 0], [0.5, 1, 2]]
+    table = uploads.load(birds.key)
+    assert table.frame.iloc[1].to_dict() == {
+        "id": "b", "Größe": 2.5, "mass": 4500, "toe": 1.5, "label": "tern"
+    }  # fmt: skip
+    assert (table.frame.shape, uploads.load(f"{birds.id}.0").frame.shape) == ((5, 5), (5, 4))
+    assert list(prepared(DataSpec(birds.key)).row_ids) == list("abce")
+    assert uploads.load_settings(birds.key) == {}
+    pd.testing.assert_frame_equal(
+        uploads.load(uploads.reread(birds.key, "ann", {})).frame, table.frame, check_dtype=False
+    )
+
+
+def test_a_record_of_a_later_release_says_so(home):
+    key = uploads.store_file(CSV, "moons.csv", "ann")
+    [path] = home.rglob(uploads.RECORD)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 99}))
     with pytest.raises(ValueError, match="later release"):
-        uploads.load(f"{identity}.0")
+        uploads.load(key)
+
+
+@pytest.mark.parametrize(
+    "damage", [None, 7, [], "text", {"size": None}, {"created": "now"}, {"revisions": []}]
+)
+def test_a_damaged_record_harms_no_other_upload(home, monkeypatch, damage):
+    monkeypatch.setenv("MANIFOLD_EXPLORER_SHARED", "1")
+    damaged = uploads.store_file(CSV, "moons.csv", "ann")
+    [path] = home.rglob(uploads.RECORD)
+    record = json.loads(path.read_text())
+    path.write_text(json.dumps(record | damage if isinstance(damage, dict) else damage))
+    key = uploads.store_file(CSV, "moons.csv", "ann")
+    assert [upload.key for upload in uploads.owned_by("ann")] == [key]
+    with pytest.raises(ValueError, match="damaged"):
+        uploads.load(damaged)
+
+
+def test_what_a_killed_upload_left_is_removed_at_the_next_start(home, monkeypatch):
+    kept = uploads.store_file(CSV, "moons.csv", "ann")
+    before = stored_files(home)
+    blobs.write("killed under the first release", "_original", CSV)
+    with monkeypatch.context() as kill:
+        kill.setattr(shutil, "rmtree", lambda *_, **__: None)
+        kill.setattr(Path, "rename", lambda *_: sys.exit())
+        with pytest.raises(SystemExit):
+            uploads.store_file(CSV, "killed.csv", "ann")
+    assert len(stored_files(home)) > len(before) + 1
+    assert [upload.key for upload in uploads.owned_by("ann")] == [kept]
+    blobs.tidy()
+    assert stored_files(home) == before
+
+
+def test_an_owners_data_sets_never_share_a_title():
+    keys = [uploads.store_file(CSV, "moons.csv", owner) for owner in ("ann", "ann", "bob")]
+    assert [uploads.find(key)[0].title for key in keys] == [
+        "moons.csv",
+        "moons.csv (2)",
+        "moons.csv",
+    ]
+    uploads.rename(keys[1], "ann", "moons.csv")
+    assert uploads.find(keys[1])[0].title == "moons.csv (2)"
 
 
 def test_uploads_survive_in_a_copy_of_the_home(home, tmp_path, monkeypatch):
@@ -194,6 +244,6 @@ def test_specs_share_a_digest_exactly_when_they_give_the_same_points():
 def test_points_are_prepared_once_and_memory_levels_off():
     first = prepared(DataSpec(seed=1))
     assert prepared(DataSpec(seed=1)) is first
-    for n in range(memory.BUDGET_BYTES // memory.SMALLEST_BYTES):
+    for n in range(memory.BUDGET_BYTES // memory.MIN_ENTRY_BYTES):
         memory.remember(None, n, object, lambda _: 0)
     assert prepared(DataSpec(seed=1)) is not first

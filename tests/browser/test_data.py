@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from manifold_core.data import limits, load_example
+from pages.figures.theme import CATEGORIES
 from tests.browser.waiters import read_plot, wait_for_plot
 
 POINTS = "plot._fullData.reduce((count, trace) => count + (trace.x?.length ?? 0), 0)"
@@ -65,7 +66,7 @@ def test_an_upload_is_prepared_by_choices_that_a_reload_keeps(page):
 
     page.click("[data-setting=method] [value=columns]")
     wait_for_points(page, 40)
-    page.get_by_label("Across").select_option(label="wing")
+    page.get_by_label("x axis").select_option(label="wing")
     wait_for_axes(page, "wing", "beak")
     page.reload()
     wait_for_points(page, 40)
@@ -80,6 +81,17 @@ def test_an_upload_is_prepared_by_choices_that_a_reload_keeps(page):
     page.get_by_role("checkbox", name="beak").click()
     wait_for_axes(page, "wing", "beak")
 
+    upload(page, "sides.txt", b"left\nright\n" * 20, within=".reading")
+    expect(page.locator(".legendtext")).to_have_text(["left", "right"])
+    page.click(".card[data-key=moons]")
+    wait_for_points(page, 400)
+    page.click(".stored .card")
+    wait_for_axes(page, "wing", "beak")
+    page.get_by_role("button", name="Remove labels").click()
+    expect(page.locator(".legendtext")).to_have_text(["<b>gull</b>", "tern"])
+    wait_for_axes(page, "wing", "beak")
+    expect(page.locator("#data-advice-text")).to_be_empty()
+
 
 def test_a_bad_file_names_its_cause_and_the_data_stays(page, tmp_path):
     with (tmp_path / "huge.csv").open("wb") as huge:
@@ -90,12 +102,16 @@ def test_a_bad_file_names_its_cause_and_the_data_stays(page, tmp_path):
         """() => {
             const transfer = new DataTransfer();
             transfer.items.add(new File([], "nothing.csv"));
+            transfer.items.add(new File(["1,2"], "second.csv"));
             return transfer;
         }"""
     )
     page.dispatch_event(".sidebar", "drop", {"dataTransfer": dropped})
     expect(page.locator("#data-sources")).to_contain_text(re.compile("nothing.csv.*empty"))
+    expect(page.locator("#notices")).to_contain_text("Not read: second.csv")
+    page.set_viewport_size({"width": 420, "height": 700})
     upload(page, "same.csv", b"x,y\n" + b"1.5,2.5\n" * 9)
+    expect(page.locator(".refusal")).to_be_in_viewport()
     expect(page.locator(".refusal")).to_contain_text("identical")
     page.get_by_role("button", name="Use the ticked columns").click()
     expect(page.locator("#data-cells .error")).to_contain_text("identical")
@@ -113,12 +129,32 @@ def test_the_sheet_the_header_and_the_labels_can_be_changed(page):
     wait_for_points(page, 40)
     page.get_by_label("Sheet or array").select_option(index=1)
     wait_for_points(page, 25)
-    page.get_by_label("First row").select_option(label="names")
+    page.get_by_label("First row").select_option(label="header")
     wait_for_points(page, 24)
     upload(page, "short.txt", b"left\nright\n", within=".reading")
     expect(page.locator(".preview .error")).to_contain_text("short.txt was not used")
     upload(page, "sides.txt", b"left\nright\n" * 12, within=".reading")
     expect(page.locator(".legendtext")).to_have_text(["left", "right"])
+    page.get_by_label("Sheet or array").select_option(index=0)
+    wait_for_points(page, 40)
+    expect(page.locator("#notices")).to_contain_text("sides.txt does not fit these rows")
+    expect(page.locator("#data-advice-text")).to_contain_text("A 2-D picture loses")
+    page.get_by_role("link", name="Use 3 dimensions").click()
+    wait_for_plot(page, condition="plot.data[0].type === 'scatter3d'")
+
+
+def test_the_encoding_can_be_changed_and_unmatched_ids_are_shown(page):
+    birds = FRAME.rename(columns={"beak": "клюв"}).set_axis([f"s{n}" for n in range(40)])
+    upload(page, "birds.csv", birds.iloc[:, :2].to_csv(index_label="id").encode("cp1251"))
+    wait_for_points(page, 40)
+    page.get_by_label("Encoding").select_option('"cp1252"')
+    wait_for_axes(page, "êëþâ", "wing")
+    page.get_by_label("Encoding").select_option('"cp1251"')
+    wait_for_axes(page, "клюв", "wing")
+    labels = birds[["kind"]].rename(index={"s7": "s77"})[::-1].to_csv(index_label="id")
+    upload(page, "kinds.csv", labels.encode(), within=".reading")
+    expect(page.locator(".preview .warning")).to_contain_text(re.compile(r"s7\b.*s77"))
+    expect(page.locator(".legendtext")).to_have_text(["missing", "<b>gull</b>", "tern"])
 
 
 def test_pasted_data_is_shared_by_link_but_only_its_owner_changes_it(page, new_page):
@@ -168,16 +204,27 @@ def test_a_drawing_by_mouse_and_finger_becomes_the_data(new_page):
     assert 0 < drag(0.25, 0.5) < 0.7 * sprayed
     page.get_by_role("button", name="Undo").click()
     expect(page.locator("#drawn-count")).to_have_text(f"{sprayed} points")
+    page.reload()
+    page.get_by_role("button", name="Draw", exact=True).click()
+    expect(page.locator("#drawn-count")).to_have_text(f"{sprayed} points")
     page.click("[data-pen='1']")
     for kind, places in [("Start", [place(0.2, 0.75)]), ("Move", [place(0.8, 0.75)]), ("End", [])]:
         touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": places})
-    page.get_by_role("button", name="Use this data").click()
+    page.get_by_role("button", name="Use this data").dblclick()
 
     wait_for_plot(page, condition="plot.data.length === 2")
     upper, lower = read_plot(page, "plot._fullData.map(trace => [...trace.y])")
     assert (len(upper), len(lower) > 50) == (sprayed, True)
     assert [np.mean(upper), np.mean(lower)] == pytest.approx([0.5, -0.5], abs=0.05)
-    expect(page.locator(".stored")).to_contain_text("Drawing 1")
+
+    page.get_by_role("button", name="Edit drawing").click()
+    expect(page.locator("#drawn-count")).to_have_text(f"{len(upper) + len(lower)} points")
+    page.click("[data-pen='4']")
+    count = drag(0.5, 0.8)
+    page.get_by_role("button", name="Use this data").click()
+    wait_for_points(page, count)
+    assert read_plot(page, "plot.data[2].marker.color") == CATEGORIES[4]
+    expect(page.locator(".stored strong")).to_have_text(["Drawing 1"])
 
 
 @pytest.mark.parametrize(

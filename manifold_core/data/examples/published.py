@@ -89,10 +89,10 @@ def _sleep(path: Path) -> Cells:
     night = slice(961, 1802)
     with np.load(path) as arrays:
         logarithms, scores = arrays["X"][night, :5].astype(np.float64), arrays["y"][night]
-    # The file holds ln(power + 1e-10) in V²; this gives log10 of the power in µV².
+    # The file holds ln(density + 1e-10) in V²/Hz; this gives log10 of the density in µV²/Hz.
     powers = np.log10((np.exp(logarithms) - 1e-10) * 1e12)
     stages = np.array(["awake", "non-REM", "non-REM", "non-REM", "REM"])[scores]
-    names = [f"band {band} (log₁₀ power)" for band in range(1, 6)]
+    names = [f"band {band} (log₁₀ µV²/Hz)" for band in range(1, 6)]
     return pd.DataFrame(powers, columns=names), {"stage": ("label", stages)}
 
 
@@ -187,7 +187,7 @@ PUBLISHED = {
         ),
         _facts(
             "Sleep EEG",
-            "One night in three stages, as five band powers; not the paper’s own features.",
+            "A night in three stages, as five bands’ power density; not the paper’s own features.",
             "PhysioNet Sleep-EDF (Kemp et al.), stages scored by its authors",
             k=3,
         ),
