@@ -85,7 +85,7 @@
     async download(card) {
       const route = `examples/${card.dataset.key}`;
       const poll = setInterval(async () => {
-        const { fraction } = await (await fetch(explorer.transfer.address(`data/${route}`))).json();
+        const { fraction } = await (await fetch(explorer.url(`data/${route}`))).json();
         const bar = card.parentNode.querySelector("progress");
         if (bar && fraction) bar.value = fraction;
       }, POLL_MS);
@@ -154,10 +154,9 @@
   const seen = new WeakSet();
 
   document.addEventListener("focusin", ({ target }) => {
-    const field = target.closest("#data-form .field")?.dataset.setting;
     if (target.dataset.focus) focused = `[data-focus="${target.dataset.focus}"]`;
     else if (target.dataset.reading) focused = `[data-reading="${target.dataset.reading}"]`;
-    else focused = field ? `[data-setting="${field}"] [aria-pressed=true]` : null;
+    else focused = null;
   });
 
   document.addEventListener(

@@ -12,7 +12,7 @@
   function flush() {
     clearTimeout(timer);
     if (!unsent) return sending;
-    const route = explorer.transfer.address(`data/stored/${unsent.dataset}/settings`);
+    const route = explorer.url(`data/stored/${unsent.dataset}/settings`);
     const request = { method: "POST", keepalive: true, headers: { "Content-Type": "application/json" } };
     // With the server gone there is nobody to tell, and the page says so elsewhere.
     const sent = fetch(route, { ...request, body: JSON.stringify({ settings: unsent }) }).catch(() => {});

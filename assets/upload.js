@@ -20,7 +20,7 @@
     const isFile = body instanceof Blob;
     if (isFile) request.upload.onprogress = onProgress;
     signal.onabort = () => request.abort();
-    request.open("POST", explorer.transfer.address(route));
+    request.open("POST", explorer.url(route));
     request.responseType = "json";
     request.setRequestHeader("Content-Type", isFile ? "application/octet-stream" : "application/json");
     request.send(isFile ? body : JSON.stringify(body ?? {}));
@@ -32,7 +32,7 @@
 
   /** Whether the server has room and time for `body`, or null if it does not answer. */
   function readiness(body) {
-    const address = explorer.transfer.address(`upload/ready?bytes=${body?.size ?? 0}`);
+    const address = explorer.url(`upload/ready?bytes=${body?.size ?? 0}`);
     return fetch(address, { cache: "no-store" }).then((reply) => reply.json()).catch(() => null);
   }
 
@@ -101,12 +101,7 @@
     return reply;
   }
 
-  explorer.transfer = {
-    send,
-    sendFile,
-    address: (route) =>
-      JSON.parse(document.getElementById("_dash-config").text).requests_pathname_prefix + route,
-  };
+  explorer.transfer = { send, sendFile };
 
   document.addEventListener("click", ({ target }) => {
     if (target.matches(".file-button > button")) target.parentNode.querySelector("input").click();

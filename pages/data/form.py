@@ -35,7 +35,9 @@ def form(view: View, data: Prepared | None) -> list[Any]:
 
 def _axis_menus(view: View, data: Prepared | None) -> html.Div:
     table = source_table(view)
-    columns, chosen = table.columns, positions_of(data.columns, table) if data else view[COLUMNS]
+    # Columns that were left out, as constant or for gaps, stay ticked but are no axes.
+    kept = positions_of(data.columns, table) if data else ()
+    columns, chosen = table.columns, list(dict.fromkeys([*kept, *view[COLUMNS]]))
     axes = chosen[: view[DIMENSIONS]]
     numeric = [position for position, column in enumerate(columns) if column.numeric]
     listed = sorted({*numeric[:MAX_LISTED_COLUMNS], *axes})
