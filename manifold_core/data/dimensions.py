@@ -54,7 +54,7 @@ class DimensionSuggestion:
         count, score = self.n_dimensions, f"trustworthiness {self.trustworthiness:.2f}"
         return {
             "neighbors": f"{count} dimensions are the fewest that keep neighbours near ({score}).",
-            "noise": f"{count} dimensions stand out; the others are level, as noise would be.",
+            "noise": f"{count} dimensions stand out, and the rest look like noise.",
             "all": f"All {count} dimensions are needed to keep neighbours near.",
             "limit": f"Even {count} dimensions, the limit, lose some neighbours ({score}).",
         }[self.reason]

@@ -125,7 +125,8 @@ def prepare(
         rank = int((variances > MIN_RELATIVE_VARIANCE * variances[-1]).sum())
     _check_rank(rank, points.shape[1], outliers, method == "pca" and scaling != "standardize")
     if points.shape[1] < n_dimensions:
-        remarks.append(f"The data has only {points.shape[1]} dimensions, not {n_dimensions}.")
+        found = points.shape[1]
+        remarks.append(f"The chosen columns have only {found} dimensions, not {n_dimensions}.")
     if scaling == "common":
         factor = np.sqrt(points.var(axis=0).mean())
         points, scale = points / factor, scale * factor

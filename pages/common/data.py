@@ -200,7 +200,7 @@ DIMENSIONS = _Dimensions(
     "Dimensions",
     default=2,
     limits=_dimension_limits,
-    help="How many coordinates geodesics and densities use.",
+    help="How many the models use.",
     **_OF_DATASET,
 )
 SCALING = Choice(

@@ -137,10 +137,11 @@ def _reading_controls(key: str, table: Table) -> html.Div:
             controls.append(select(label, entries, json.dumps(value), **marks))
     if owned:
         label = "Replace labels" if revision.labels else "Add a labels file"
-        controls.append(file_button(label, f"data/stored/{key}/labels"))
+        buttons: list[Any] = [file_button(label, f"data/stored/{key}/labels")]
         if revision.labels:
             marks = {"data-key": key, "title": revision.labels_name, "className": "button"}
-            controls.append(html.Button("Remove labels", value="remove-labels", **marks))
+            buttons.append(html.Button("Remove labels", value="remove-labels", **marks))
+        controls.append(html.Div(buttons, className="row labels"))
     else:
         controls.append(html.P("Only its owner can change how it is read.", className="help"))
     unmatched = [note for note in table.notes if note.startswith(UNMATCHED_NOTES)]

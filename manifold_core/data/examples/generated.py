@@ -121,6 +121,13 @@ def _s_curve(size: int, random: Generator) -> Draw:
     return Draw(points, truth={"arc length": length, "height": height})
 
 
+def _dome(size: int, random: Generator) -> Draw:
+    # Uniform heights spread points evenly over a sphere.
+    height = random.uniform(0, 0.8, size)
+    ring = _on_circle(random.uniform(0, 2 * np.pi, size)) * np.sqrt(1 - height**2)[:, None]
+    return Draw(np.column_stack([ring, height]))
+
+
 def _facts(title: str, description: str, k: int = 1, truth: tuple[str, ...] = ()) -> Facts:
     return Facts(
         title,
@@ -174,5 +181,8 @@ SHAPES = {
     ),
     "s_curve": Shape(
         _s_curve, 400, 0.0, _sheet_facts("S-curve", "A sheet in 3-D, folded more gently.")
+    ),
+    "dome": Shape(
+        _dome, 400, 0.0, _facts("Dome", "A half sphere with a hole, which no flat map fits.")
     ),
 }
