@@ -78,9 +78,15 @@ class Visitor:
         return {"dataset": self.key, "sigma": f"{np.exp(self.random.uniform(*self.log_range)):.4g}"}
 
     def frame(self, address: dict, changed: list[str] | None) -> Any:
-        request = {"address": address, "changed": changed}
-        drawn = self.post("geodesics-reply", {"geodesics-request": request})["response"]
-        self.failed += drawn["geodesics-reply"]["data"]["failure"] is not None
+        """The whole frame, or after a change only the parts that the first one did not hold."""
+        request = {"address": address, "changed": changed, "known": self.known if changed else []}
+        reply = self.session.post(f"{self.url}/live/geodesics", json=request, timeout=60)
+        reply.raise_for_status()
+        self.strayed += reply.text.count("visitor") != reply.text.count(self.mark)
+        drawn = reply.json()
+        self.failed += drawn["failure"] is not None
+        if not changed:
+            self.known = list(drawn["parts"])
         return drawn
 
     def drag(self, until: float) -> None:
