@@ -3,6 +3,9 @@
 (() => {
   const explorer = (window.explorer ??= {});
   const DOUBLE_CLICK_MS = 400;
+  // In a drag, the whole figure is redrawn this often, when the pointer rests, and on release.
+  const WHOLE_EVERY_MS = 600;
+  const REST_MS = 200;
   const CONFIG = {
     showSendToCloud: false,
     displaylogo: false,
@@ -11,9 +14,10 @@
     doubleClickDelay: DOUBLE_CLICK_MS,
     modeBarButtonsToRemove: ["toImage", "autoScale2d"],
   };
-  // By holder: its plot, the frame of that plot's axes, and the drawing under way.
+  // By holder: its plot, that plot's axes and figure, and the drawing under way.
   const states = new Map();
   let library;
+  let isDragging = false;
 
   function loadPlotly() {
     library ??= new Promise((resolve, reject) => {
@@ -48,6 +52,22 @@
   async function paint(holder, state, figure) {
     await loadPlotly();
     if (!holder.isConnected) return;
+    const before = state.shown;
+    state.shown = figure;
+    clearTimeout(state.rest);
+    const isHurried = isDragging && before !== figure && performance.now() - state.wholeAt < WHOLE_EVERY_MS;
+    if (isHurried && explorer.plotCurves.canMove(before, figure)) {
+      await explorer.plotCurves.move(state.graph, before, figure);
+      if (!isDragging) return paint(holder, state, figure);
+      state.rest = setTimeout(() => draw(holder, state.newest), REST_MS);
+    } else {
+      state.rest = null;
+      await paintWhole(holder, state, figure);
+      state.wholeAt = performance.now();
+    }
+  }
+
+  async function paintWhole(holder, state, figure) {
     // Plotly writes the user's zoom and hidden entries into what it is given, so it gets copies.
     const [data, layout] = [identified(figure.data), { ...structuredClone(figure.layout), autosize: true }];
     const old = state.graph;
@@ -102,6 +122,15 @@
   }
 
   explorer.plots = { draw, onClick };
+
+  window.addEventListener("pointerdown", ({ target }) => (isDragging = target.matches("[type=range], .handle")), true);
+  for (const type of ["pointerup", "pointercancel"]) {
+    const release = () => {
+      isDragging = false;
+      for (const [holder, state] of states) if (state.rest) draw(holder, state.newest);
+    };
+    window.addEventListener(type, release, true);
+  }
 
   new MutationObserver(() => {
     for (const [holder, { graph }] of states) {

@@ -49,6 +49,7 @@ class Visitor:
         self.session = requests.Session()
         self.session.get(url, timeout=60)
         self.callbacks = self.session.get(f"{url}/_dash-dependencies", timeout=60).json()
+        self.known: list[str] = []
         self.waits: list[float] = []
         self.frames: list[tuple[dict, Any]] = []
         self.failed = self.strayed = self.fits = 0

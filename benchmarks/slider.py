@@ -12,21 +12,27 @@ STEPS, DRAG_STEPS, BARE_SECONDS = 12, 150, 3
 # Curves, points, and the goal in frames a second.
 CASES = [("pair", 300, 30), ("many", 300, 30), ("pair", 100_000, 20), ("many", 100_000, 20)]
 # A frame is on screen once the browser has gone on from the animation frame that follows its plot.
-# Two that are drawn before one such frame are seen as one.
+# Two that are drawn before one such frame are seen as one, and only new curves count.
 RECORDER = """() => {
     Object.assign(window, {paints: [], figures: []});
     window.addEventListener("pointermove", event => (window.moved = event.timeStamp), true);
     const plot = document.querySelector("#geodesics-plot .js-plotly-plot");
     let isDue = false;
-    plot.on("plotly_afterplot", () => {
-        if (isDue) return;
+    let lines;
+    const drawn = () => {
+        const now = plot.data.map(trace => trace.x.bdata).join();
+        if (isDue || now === lines) return;
+        lines = now;
         isDue = true;
-        figures.push({data: plot.data, layout: plot.layout});
+        const layout = {...plot.layout, images: [{...plot.layout.images[0]}]};
+        figures.push({data: plot.data.map(trace => ({...trace})), layout});
         requestAnimationFrame(() => {
             isDue = false;
             setTimeout(() => paints.push(performance.now()));
         });
-    });
+    };
+    plot.on("plotly_afterplot", drawn);
+    plot.on("plotly_animated", drawn);
 }"""
 # No server and no framework: only the lines and the heatmap's image are replaced, once a paint.
 BARE_RATE = """async seconds => {
@@ -41,7 +47,8 @@ BARE_RATE = """async seconds => {
     while (performance.now() - began < 1000 * seconds) {
         const next = figures[++count % figures.length];
         const [x, y] = ["x", "y"].map(axis => lines.map(index => next.data[index][axis]));
-        await Plotly.update(plot, {x, y}, {"images[0]": next.layout.images[0]}, lines);
+        const image = {"images[0].source": next.layout.images[0].source};
+        await Plotly.update(plot, {x, y}, image, lines);
         await new Promise(requestAnimationFrame);
     }
     return (1000 * count) / (performance.now() - began);

@@ -85,6 +85,38 @@ def test_a_drag_draws_as_it_goes_keeps_the_zoom_and_is_one_step_back(page):
     expect_sigma(page, "0.1")
 
 
+def test_a_frame_in_mid_drag_has_the_curves_and_heatmap_of_a_whole_one(page):
+    """A drag moves those alone, and the rest of the figure catches up on release."""
+    open_page(page, "sigma=0.1&curves=many&count=5")
+    page.locator("#geodesics-plot [data-title='Zoom in']").click()
+    read_plot(
+        page,
+        """{
+            window.seen = () => [...plot.querySelectorAll(".scatterlayer .js-line, image")]
+                .map(part => part.getAttribute("d") ?? part.href.baseVal);
+            window.moves = [];
+            plot.on("plotly_animated", () => { moves.push(seen()); wholes.length = 0; });
+            window.wholes = [];
+            plot.on("plotly_afterplot", () => wholes.push(seen()));
+        }""",
+    )
+    x, y = centre(page.get_by_role("slider", name="Bandwidth σ"))
+    page.mouse.move(x, y)
+    page.mouse.down()
+    for step in range(1, 100):
+        page.mouse.move(x + 20 + step, y)
+        page.locator("[data-live=geodesics][data-status=ready]").wait_for(state="attached")
+        if page.evaluate("moves.length"):
+            break
+    page.mouse.up()
+    page.wait_for_function("moves.length && String(moves.at(-1)) === String(wholes.at(-1))")
+    wait_until(lambda: address(page)["sigma"] == page.input_value(SIGMA_BOX))
+    scale = read_plot(page, "[plot.data[0].marker.cmin, plot.data[0].marker.cmax]")
+    page.reload()
+    wait_for_plot(page)
+    assert read_plot(page, "[plot.data[0].marker.cmin, plot.data[0].marker.cmax]") == scale
+
+
 def test_only_one_request_is_out_and_the_next_is_the_newest(page):
     open_page(page, "sigma=0.1")
     held = []
