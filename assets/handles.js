@@ -4,9 +4,9 @@
 document.addEventListener("explorer:graph", ({ detail: graph }) => {
   const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
   const buttons = new Map();
-  const axes = () => [graph._fullLayout.xaxis, graph._fullLayout.yaxis];
+  const axes = () => ["xaxis", "yaxis"].map((name) => explorer.plotly.axis(graph, name));
   const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
-  const pixelsOf = (place) => axes().map((axis, i) => axis.l2p(place[i]));
+  const pixelsOf = (place) => axes().map((axis, i) => axis.toPixel(place[i]));
   let dragged = null;
   let steered = null;
 
@@ -14,26 +14,29 @@ document.addEventListener("explorer:graph", ({ detail: graph }) => {
     const [x, y] = pixelsOf(place);
     const [across, up] = axes();
     button.place = place;
-    button.hidden = x < -1 || x > across._length + 1 || y < -1 || y > up._length + 1;
-    button.style.translate = `${across._offset + x}px ${up._offset + y}px`;
+    button.hidden = x < -1 || x > across.length + 1 || y < -1 || y > up.length + 1;
+    button.style.translate = `${across.offset + x}px ${up.offset + y}px`;
   }
 
   /** Move an end to these pixels of the plotting area, keeping no more digits than they resolve. */
   function move(button, pixels) {
-    const [low, high] = graph.layout.meta.bounds;
-    const place = axes().map((axis, i) => {
-      const value = axis.p2l(clamp(pixels[i], 0, axis._length));
-      const pixel = Math.abs(axis.p2l(1) - axis.p2l(0));
-      const digits = clamp(Math.ceil(Math.log10(Math.abs(value) / pixel)) + 1, 1, 17);
-      return clamp(Number(value.toPrecision(digits)), low[i], high[i]);
-    });
+    const { bounds: [low, high], units, axes: numbers } = graph.layout.meta;
+    const sizes = axes().map((axis) => Math.abs(axis.fromPixel(1) - axis.fromPixel(0)));
+    const place = axes().map((axis, i) =>
+      clamp(axis.fromPixel(clamp(pixels[i], 0, axis.length)), low[i] + sizes[i], high[i] - sizes[i]),
+    );
     put(button, place);
-    explorer.address.set({ [button.dataset.handle]: [...place, ...graph.layout.meta.axes].join(",") });
+    // The plot is in the columns' own units, and the address in the models' coordinates.
+    const coordinates = place.map((value, i) => {
+      const digits = Math.ceil(Math.log10(Math.abs(value - units.offset[i]) / sizes[i])) + 1;
+      return Number(((value - units.offset[i]) / units.scale[i]).toPrecision(clamp(digits, 1, 17)));
+    });
+    explorer.address.set({ [button.dataset.handle]: [...coordinates, ...numbers].join(",") });
   }
 
   function pointerPixels({ clientX, clientY }) {
     const box = graph.getBoundingClientRect();
-    return [clientX - box.left - axes()[0]._offset, clientY - box.top - axes()[1]._offset];
+    return [clientX - box.left - axes()[0].offset, clientY - box.top - axes()[1].offset];
   }
 
   function create({ setting, letter }) {

@@ -23,6 +23,7 @@ from ..common.fitting import (
 from ..common.layout import statistic
 from ..common.settings import View
 from ..figures import density as draw
+from ..figures.labelling import labelled
 from ..figures.points import point_traces, sample_note
 from ..figures.theme import Figure, Trace
 from .settings import LINES, POINTS, SAMPLES, SCALE, SHOW, STUDY, model_of, plane_of, rival_of
@@ -57,6 +58,11 @@ class Scene:
         return sorted(self.study.pictures, key=lambda name: name == self.rival)
 
     def figure(self) -> Figure:
+        # Normal coordinates are not in the columns' units.
+        axes = None if self.is_tangent and self.is_drawn else self.plane.axes
+        return labelled(self._figure(), self.data, axes)
+
+    def _figure(self) -> Figure:
         titles, revision = axis_titles(self.view), plane_revision(self.view)
         if not self.is_drawn:
             points = point_traces(self.terrain.plane)

@@ -14,6 +14,7 @@ from ..common.layout import statistic
 from ..common.model import RHO, SIGMA, shown_axes
 from ..common.settings import View
 from ..figures import geodesics as draw
+from ..figures.labelling import labelled
 from ..figures.points import picture, point_traces, sample_note
 from ..figures.theme import INK, Figure, Trace
 from .settings import (
@@ -90,7 +91,7 @@ class Scene:
             # An outline keeps blue points apart from the blue beneath them.
             line={"color": INK, "width": 0 if colour is None else 0.6},
         )
-        return draw.metric_figure(
+        figure = draw.metric_figure(
             terrain.log_volume(*metric),
             [*traces, *self._curve_traces()],
             terrain.window,
@@ -98,6 +99,7 @@ class Scene:
             revision=f"{data_spec(self.view).content_digest} {shown_axes(self.view)}",
             **draw.handles(self._handles(), terrain.bounds, [] if terrain.is_flat else axes),
         )
+        return labelled(figure, self.data, axes)
 
     def caption(self) -> list[Any]:
         routes = self.routes

@@ -38,11 +38,12 @@ from ..common.layout import statistic
 from ..common.model import SIGMA, scales, shown_axes
 from ..common.settings import Choice, Switch, View
 from ..figures.density import bare_figure, density_figure
+from ..figures.labelling import labelled
 from ..figures.likelihood import curve_figure, sampling_figure
 from ..figures.points import point_traces, sample_note
 from ..figures.theme import Figure, message_figure
 
-MOST_POINTS = 600
+MAX_POINTS = 600
 
 BOUND = Switch(
     "bound",
@@ -172,23 +173,24 @@ def _best_picture(view: View, hovered: float | None) -> tuple[Model, DensityPict
 
 def density_view(view: View, hovered: float | None) -> tuple[Figure, list[Any]]:
     model, field, is_sketch = _best_picture(view, hovered)
-    terrain = terrain_of(model.data, shown_axes(view))
-    points = point_traces(terrain.plane, most=MOST_POINTS, size=4)
+    data, axes = current_data(view), shown_axes(view)
+    terrain = terrain_of(model.data, axes)
+    points = point_traces(terrain.plane, most=MAX_POINTS, size=4)
     frame = points, axis_titles(view), plane_revision(view)
     heading = statistic("σ", f"{model.sigma:g}")
     if field is None:
         empty = bare_figure(terrain.window, *frame, narrow=True)
-        return empty, [html.P([heading, "Not fitted yet."])]
+        return labelled(empty, data, axes), [html.P([heading, "Not fitted yet."])]
     notes = [
         "A quick fit, at one fold's means." if is_sketch else "",
         "" if terrain.is_flat else "A marginal, smoothed from samples.",
         "Hover over the curve to see another σ, and click to use it on all pages.",
-        sample_note(len(terrain.X), MOST_POINTS),
+        sample_note(len(terrain.X), MAX_POINTS),
     ]
     more = None if is_sketch else link("Open on the Density page", "/density")
     quantity = "Density" if terrain.is_flat else "Marginal density"
     figure = density_figure({"": field}, *frame, quantity=quantity, narrow=True)
-    return figure, [html.P([heading, more]), html.P(" ".join(notes))]
+    return labelled(figure, data, axes), [html.P([heading, more]), html.P(" ".join(notes))]
 
 
 def check_view(view: View) -> tuple[Figure, list[Any]]:

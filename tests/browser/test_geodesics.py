@@ -155,6 +155,19 @@ def test_ends_move_by_drag_click_and_keyboard(page):
     wait_for_plot(page, condition=f"plot.layout.meta.handles[0].place[1] > {before} + 0.01")
 
 
+def test_an_end_stays_under_the_pointer_on_axes_in_their_own_units(page):
+    open_page(page, "scaling=standardize")
+    assert read_plot(page, "plot.layout.meta.units.scale") != [1, 1]
+    x, y = centre(page.locator("[data-handle=b]"))
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x - 80, y - 90)
+    page.mouse.up()
+    wait_until(lambda: "b" in address(page))
+    page.reload()
+    assert centre(page.locator("[data-handle=b]")) == pytest.approx((x - 80, y - 90), abs=2)
+
+
 def test_views_and_layers_survive_a_reload_and_leave_another_tab_alone(page):
     open_page(page)
     other = page.context.new_page()
