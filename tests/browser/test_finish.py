@@ -79,12 +79,14 @@ def test_a_choice_that_lays_the_page_out_anew_keeps_the_focus(page):
     expect(page.get_by_role("button", name="Edges", exact=True)).to_be_focused()
 
 
-def test_under_touch_the_toolbar_lies_above_the_plot(new_page):
+def test_under_touch_the_toolbar_lies_above_the_plot_and_no_number_is_cut_off(new_page):
     page = new_page(viewport={"width": 1024, "height": 768}, has_touch=True, is_mobile=True)
-    page.goto("/geodesics")
+    page.goto("/geodesics?curves=many")
     wait_for_plot(page)
     tools, plot = (page.locator(part).first.bounding_box() for part in (".modebar", ".main-svg"))
     assert tools["y"] + tools["height"] <= plot["y"] + 2
+    page.set_viewport_size({"width": 360, "height": 768})
+    assert page.locator(".caption").evaluate("text => text.scrollWidth <= text.clientWidth")
 
 
 def test_an_unknown_address_offers_a_way_on(page):

@@ -105,6 +105,7 @@ def test_a_frame_in_mid_drag_has_the_curves_and_heatmap_of_a_whole_one(page):
     page.mouse.down()
     for step in range(1, 100):
         page.mouse.move(x + 20 + step, y)
+        expect_sigma(page, page.input_value(SIGMA_BOX))
         page.locator("[data-live=geodesics][data-status=ready]").wait_for(state="attached")
         if page.evaluate("moves.length"):
             break
