@@ -30,6 +30,8 @@ LOOPBACK_NAMES = ("127.0.0.1", "localhost", "::1")
 THREADS = 8
 # A browser keeps up to six open, so waitress's default of 100 would stall a class.
 CONNECTIONS = 500
+# Enough for a figure on its way to a PDF. Larger requests wait in the temporary folder.
+MAX_REQUEST_BYTES_IN_MEMORY = 4_000_000
 
 
 def _own(module: str) -> ModuleType:
@@ -136,11 +138,11 @@ def _serve(options: argparse.Namespace) -> None:
         os.environ["MANIFOLD_EXPLORER_SHARED"] = "1"
 
     import waitress
-    from threadpoolctl import threadpool_limits
 
     from manifold_core.backend import blobs
     from manifold_core.backend.jobs import job_queue
     from manifold_core.home import folder
+    from manifold_core.threads import limit_libraries
 
     folder("datasets")  # a home that cannot be written should stop the start, not an upload
     blobs.tidy()
@@ -150,7 +152,7 @@ def _serve(options: argparse.Namespace) -> None:
         opening = _own("pages.common.opening").open_file(app.server, options.prefix, options.file)
     _load_kernels()
     # Requests already run side by side, and the other cores are for jobs.
-    threadpool_limits(1)
+    app.server.before_request(limit_libraries)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     server = waitress.create_server(
         app.server,
@@ -159,7 +161,10 @@ def _serve(options: argparse.Namespace) -> None:
         connection_limit=CONNECTIONS,
         asyncore_use_poll=True,
         max_request_body_size=app.server.config["MAX_CONTENT_LENGTH"],
-        # Only the cookie's Secure flag depends on them.
+        # A reply is in memory already. By way of a full temporary folder it would be cut off.
+        outbuf_overflow=sys.maxsize,
+        inbuf_overflow=MAX_REQUEST_BYTES_IN_MEMORY,
+        # Only the cookie's Secure flag and the check of Origin depend on them.
         clear_untrusted_proxy_headers=False,
     )
     name = "127.0.0.1" if interface.version == 4 and interface.is_unspecified else options.host

@@ -5,9 +5,8 @@ concurrent callers, whereas a pool made inside the call does.
 """
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from threading import current_thread
@@ -27,6 +26,13 @@ def core_count() -> int:
     return 1 if current_thread().name.startswith(_WORKER_NAME) else min(os.cpu_count() or 1, 8)
 
 
+def _pool(workers: int) -> ThreadPoolExecutor:
+    # OpenMP's limit belongs to the thread that set it, so a new thread must set it again.
+    openmp = _native_pools().select(user_api="openmp")
+    limit = min((library["num_threads"] for library in openmp.info()), default=None)
+    return ThreadPoolExecutor(workers, _WORKER_NAME, lambda: openmp.limit(limits=limit))
+
+
 def map_on_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`[work(item) for item in items]`, on several cores."""
     cores = core_count()
@@ -34,20 +40,8 @@ def map_on_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
         return [work(item) for item in items]
     # Five folds on two threads would leave a core idle for the last third of the time.
     workers = len(items) if len(items) < 3 * cores else cores
-    with ThreadPoolExecutor(workers, _WORKER_NAME) as pool:
+    with _pool(workers) as pool:
         return list(pool.map(work, items))
-
-
-def map_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map(work, items)`, with each core at work on one of the next items and no more held."""
-    cores = core_count()
-    with ThreadPoolExecutor(cores, _WORKER_NAME) as pool:
-        pending: deque[Future[Result]] = deque()
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > cores:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
 
 
 @contextmanager
@@ -58,6 +52,11 @@ def serial_libraries() -> Iterator[None]:
     """
     with _native_pools().limit(limits=1):
         yield
+
+
+def limit_libraries() -> None:
+    """`serial_libraries` for good. Each thread must call it, since OpenMP's limit is its own."""
+    _native_pools().limit(limits=1)
 
 
 class lazy(Generic[Result]):

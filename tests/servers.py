@@ -102,11 +102,15 @@ class Worker(Process):
 
 
 class Redis(Process):
-    """A Redis that keeps nothing on disk, at `url`."""
+    """A Redis that keeps nothing on disk, at `url`. A `certificate` file holds its key too."""
 
-    def __init__(self, home, port=None):
+    def __init__(self, home, port=None, certificate=None):
         with socket.create_server(("127.0.0.1", port or 0)) as probe:
             self.port = probe.getsockname()[1]
         self.url = f"redis://127.0.0.1:{self.port}/0"
         command = ["redis-server", "--bind", "127.0.0.1", "--port", self.port, "--save", ""]
+        if certificate:
+            self.url = self.url.replace("redis:", "rediss:")
+            command += ["--port", 0, "--tls-port", self.port, "--tls-auth-clients", "no"]
+            command += ["--tls-cert-file", certificate, "--tls-key-file", certificate]
         super().__init__(command, home, "Ready to accept connections", cwd=home)

@@ -2,11 +2,13 @@
 
 import os
 import socket
+import sys
 
 import flask
 import psutil
 import pytest
 import requests
+from plotly.offline import get_plotlyjs
 
 import app
 from manifold_core.backend import uploads
@@ -20,7 +22,8 @@ from tests.servers import Server, wait_for_exit, wait_until
 def server(tmp_path_factory):
     home = tmp_path_factory.mktemp("server")
     (home / "points.csv").write_text("x,y\n0,0\n1,2\n2,1\n4,5\n")
-    with Server(home, home / "points.csv") as running:
+    program = (sys.executable, "-m", "tests.awkward_machine")
+    with Server(home, home / "points.csv", program=program) as running:
         yield running
 
 
@@ -75,6 +78,44 @@ def test_another_site_may_link_but_not_post():
     assert client.post("/", headers=headers).status_code == 403
 
 
+@pytest.mark.parametrize(
+    ("host", "origin", "proxy", "status"),
+    [
+        ("class.test:8050", "http://class.test:8050", {}, 200),
+        ("class.test:80", "http://class.test", {}, 200),
+        ("class.test:8050", "http://other.test:8050", {}, 403),
+        ("class.test:8050", "http://class.test:9000", {}, 403),
+        ("class.test", "http://class.test:9000", {}, 403),
+        ("class.test:8050", "null", {}, 403),
+        ("class.test", "http://class.test:8080", {"X-Forwarded-Proto": "http"}, 200),
+        ("class.test", "http://other.test", {"X-Forwarded-Proto": "http"}, 403),
+        ("localhost:8050", "http://class.test", {"X-Forwarded-Host": "class.test"}, 200),
+    ],
+)
+def test_over_plain_http_a_post_is_judged_by_its_origin(host, origin, proxy, status):
+    client = small_server("class.test", "localhost").test_client()
+    assert client.post("/", headers={"Host": host, "Origin": origin, **proxy}).status_code == status
+
+
+def test_scripts_arrive_whole_and_as_scripts_on_an_awkward_machine(server):
+    requests.get(server.url)
+    library = requests.get(f"{server.url}/_dash-component-suites/plotly/package_data/plotly.min.js")
+    assert library.content.decode() == get_plotlyjs()
+    for reply in (library, requests.get(f"{server.url}/assets/plotly-adapter.js")):
+        assert reply.headers["Content-Type"].startswith("text/javascript")
+
+
+def test_a_figure_is_exported_without_the_temporary_folder(server):
+    dots = '<circle cx="5" cy="5" r="1"/>' * 40_000
+    drawing = f'<svg xmlns="http://www.w3.org/2000/svg">{dots}</svg>'
+    reply = requests.post(f"{server.url}/export/any/picture/svg?width=85&height=60", data=drawing)
+    assert reply.text.count("<circle") == 40_000
+
+
+def test_requests_and_their_pools_start_no_threads_of_blas_or_openmp(server):
+    assert requests.get(f"{server.url}/native-threads").json() == [1]
+
+
 def test_each_browser_is_one_visitor_whose_name_is_not_its_cookie():
     small = small_server("localhost")
     first, second = small.test_client(), small.test_client()
@@ -109,6 +150,8 @@ def test_no_callback_answers_a_wrong_value_with_a_traceback(server, value):
         assert str(app.HERE) not in reply.text
         answered += reply.ok
     assert answered
+    for route in ("live/geodesics", "settings/check"):
+        assert requests.post(f"{server.url}/{route}", json=value).status_code < 500
 
 
 def test_the_named_file_opens_for_the_first_browser_alone(server, monkeypatch):

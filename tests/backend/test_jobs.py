@@ -1,11 +1,15 @@
 """The queue, with real processes: forked, spawned, and on a Celery worker."""
 
 import os
+import shutil
+import subprocess
+import sys
 from contextlib import closing
 
 import numpy as np
 import psutil
 import pytest
+from kombu.exceptions import OperationalError
 
 from manifold_core.backend import blobs
 from manifold_core.backend.jobs import JobQueue, Status, remote
@@ -230,3 +234,40 @@ def test_a_job_starts_no_threads_of_blas_or_openmp(queue):
     queue.submit("ticket", call)
     assert ending(queue, "ticket").phase == "done"
     assert call.peek() == {1}
+
+
+@needs_redis
+def test_a_spawning_worker_does_jobs_whatever_celery_s_variables_say(call, tmp_path, monkeypatch):
+    as_on_macos = "import app, billiard; billiard.set_start_method('spawn'); app.main()"
+    for name in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL"):
+        monkeypatch.setenv(f"CELERY_{name}", "memory://")
+    options = {"program": (sys.executable, "-c", as_on_macos), "settings": {"JOBS": 1}}
+    with Redis(tmp_path) as redis, Worker(tmp_path, redis.url, **options):
+        monkeypatch.setenv("MANIFOLD_EXPLORER_REDIS", redis.url)
+        monkeypatch.setattr(remote, "PICK_UP_SECONDS", 100)
+        with closing(JobQueue(remote.CeleryRunner(), time_limit=120)) as queue:
+            queue.submit("a", call)
+            assert halfway(queue, "a").phase == "running"
+            assert "spawn" in psutil.Process(wait_for_run(tmp_path, "a")).cmdline()[-2]
+            let_through(tmp_path, "a")
+            assert ending(queue, "a").phase == "done"
+
+
+@needs_redis
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+def test_the_broker_s_certificate_is_checked(tmp_path):
+    pem = tmp_path / "redis.pem"
+    subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    request = ["openssl", "req", "-x509", "-nodes", "-newkey", "rsa:2048", *subject]
+    pem.write_bytes(subprocess.check_output([*request, "-keyout", "-"]))
+
+    def connect(address):
+        with remote._celery(address).connection_for_write() as connection:
+            return connection.ensure_connection(max_retries=0).connected
+
+    with Redis(tmp_path, certificate=pem) as redis:
+        trusted = f"{redis.url}?ssl_ca_certs={pem}"
+        assert connect(trusted)
+        for address in (redis.url, trusted.replace("127.0.0.1", "localhost")):
+            with pytest.raises(OperationalError, match="CERTIFICATE_VERIFY_FAILED"):
+                connect(address)

@@ -9,19 +9,27 @@ import functools
 import os
 import pickle
 import secrets
+import ssl
 import threading
 import time
 from contextlib import suppress
-from importlib import import_module
 from typing import Any
 
-from celery import Celery, signals
+from celery import Celery, Task, shared_task, signals
+from celery.exceptions import WorkerLostError
 
 from manifold_core.backend import blobs
 from manifold_core.backend.cache import Call
 from manifold_core.backend.digests import code_version
 from manifold_core.backend.jobs.local import PRELOAD
-from manifold_core.backend.jobs.work import DIED, Outcome, machine_capacity, perform, yield_to_pages
+from manifold_core.backend.jobs.work import (
+    DIED,
+    UNEXPECTED,
+    Outcome,
+    machine_capacity,
+    perform,
+    yield_to_pages,
+)
 from manifold_core.backend.progress import Progress
 from manifold_core.backend.stores import KEY_PREFIX, StorageError, redis_client, storage_errors
 from manifold_core.home import setting
@@ -33,6 +41,8 @@ ANSWER = ":answer"
 SILENCE_SECONDS = 8
 LIFETIME = 2 * SILENCE_SECONDS
 PICK_UP_SECONDS = 30
+# A spawned process imports the libraries and loads the kernels before it is ready.
+START_SECONDS = 120
 NO_WORKER = "No worker is running to do this. Whoever runs the server must start one."
 WORKER_LOST = "The worker that was doing this has stopped."
 OTHER_VERSION = "A worker runs another version of the app or its libraries than the server does."
@@ -55,7 +65,14 @@ def _live_workers() -> dict[str, int]:
 
 @functools.cache
 def _celery(address: str) -> Celery:
-    celery = Celery("manifold_explorer", broker=address)
+    # Those of another project would override what is set here, the broker included.
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]
+    # Under the spawn method, macOS's default, a job's process knows only what it imports.
+    celery = Celery("manifold_explorer", broker=address, include=[__name__, PRELOAD])
+    if address.startswith("rediss://"):
+        # Celery's default is to accept any certificate.
+        celery.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
     celery.conf.update(
         task_default_queue=f"{KEY_PREFIX}jobs",
         task_ignore_result=True,
@@ -68,6 +85,7 @@ def _celery(address: str) -> Celery:
         task_acks_late=True,
         worker_cancel_long_running_tasks_on_connection_loss=True,
         worker_lost_wait=1,
+        worker_proc_alive_timeout=START_SECONDS,
         worker_max_memory_per_child=1_000_000,  # kB
     )
     return celery
@@ -154,14 +172,15 @@ def _exit_when_unwanted(name: str, finished: threading.Event) -> None:
             os._exit(1)
 
 
-def _do_job(name: str, worker: str) -> None:
+@shared_task(name=TASK, bind=True)
+def _do_job(task: Task, name: str) -> None:
     call, version = _redis().hmget(name, "call", "version")
     if call is None:
         return
     if version.decode() != code_version():
         _tell(name, news=pickle.dumps(Outcome(OTHER_VERSION)))
         return
-    _tell(name, worker=worker)
+    _tell(name, worker=task.request.hostname)
     finished = threading.Event()
     threading.Thread(target=_exit_when_unwanted, args=(name, finished), daemon=True).start()
 
@@ -174,15 +193,10 @@ def _do_job(name: str, worker: str) -> None:
 
 def run_worker() -> None:
     """Take jobs from Redis until stopped."""
-    import_module(PRELOAD)
     yield_to_pages()
     places = machine_capacity()
-    worker = f"{places}:{secrets.token_hex(8)}"
+    worker = f"{places}:{secrets.token_hex(8)}@manifold-explorer"
     celery = _celery(setting("REDIS"))
-
-    @celery.task(name=TASK)
-    def job(name: str) -> None:
-        _do_job(name, worker)
 
     @signals.heartbeat_sent.connect(weak=False)
     def sign_of_life(**_: object) -> None:
@@ -196,15 +210,16 @@ def run_worker() -> None:
         print(f"The worker is ready for {places} jobs at a time.", flush=True)
 
     @signals.task_failure.connect(weak=False)
-    def report_death(args: list[str], **_: object) -> None:
-        _tell(args[0], news=pickle.dumps(Outcome(DIED)))
+    def report_failure(args: list[str], exception: BaseException, **_: object) -> None:
+        failure = DIED if isinstance(exception, WorkerLostError) else UNEXPECTED
+        _tell(args[0], news=pickle.dumps(Outcome(failure)))
 
     celery.worker_main(
         [
             "--quiet",
             "worker",
             f"--concurrency={places}",
-            f"--hostname={worker.partition(':')[2]}@%h",
+            f"--hostname={worker}",
             "--heartbeat-interval=1",
             "--without-gossip",
             "--without-mingle",
