@@ -1,28 +1,23 @@
-// Links the Embedding page's two plots: hover, selection, picking an edge and asking for an image.
+// Links the Embedding page's two plots: hover, selection, picking two points and asking for an image.
 (() => {
   const explorer = (window.explorer ??= {});
-  const IDS = ["embedding-data", "embedding-latent"];
-  const plots = () => IDS.map((id) => document.querySelector(`#${id} .js-plotly-plot`)).filter((plot) => plot?._fullData);
-  const sceneOf = (plot) => plot._fullLayout.scene?._scene;
+  const IDS = ["embedding-data", "embedding-latent", "embedding-path-data", "embedding-path-latent"];
+  // The parts of the page on which two clicked points make an edge or a path.
+  const PICKING_PARTS = ["edges", "path"];
+  // A press that moves further than this turns or pans the plot.
+  const MAX_CLICK_PIXELS = 4;
+  const plots = () => IDS.map((id) => document.querySelector(`#${id} .js-plotly-plot`)).filter(explorer.plotly.isDrawn);
+  const isScene = (plot) => Boolean(plot.layout.scene);
   const marked = { hovered: undefined, picked: undefined };
   let selected = null;
-  let pairedAt = -Infinity;
 
   /** Each drawn row's coordinates. */
   function placesIn(plot) {
     const places = new Map();
-    for (const trace of plot._fullData.filter((each) => each.customdata && each.visible === true)) {
+    for (const trace of explorer.plotly.traces(plot).filter((each) => each.customdata && each.visible === true)) {
       trace.customdata.forEach((row, i) => places.set(row, [trace.x[i], trace.y[i], trace.z?.[i]]));
     }
     return places;
-  }
-
-  function pixelsOf(plot, place) {
-    const { xaxis, yaxis, _size: size } = plot._fullLayout;
-    if (!sceneOf(plot)) return [size.l + xaxis.l2p(place[0]), size.t + yaxis.l2p(place[1])];
-    const { project, aspect } = window.figureExport.cameraOf(sceneOf(plot));
-    const seen = project(place);
-    return seen && [size.l + (size.w * (1 + seen.x / aspect)) / 2, size.t + (size.h * (1 - seen.y)) / 2];
   }
 
   // Rings lie over the plots, since redrawing a plot for each move of the pointer would be slow.
@@ -33,7 +28,7 @@
       layer.replaceChildren();
       for (const [kind, row] of Object.entries(marked)) {
         const place = row !== undefined && placesIn(plot).get(row);
-        const pixels = place && pixelsOf(plot, place);
+        const pixels = place && explorer.plotly.pixelsOf(plot, place);
         if (!pixels) continue;
         const ring = Object.assign(document.createElement("div"), { className: kind });
         Object.assign(ring.style, { left: `${pixels[0]}px`, top: `${pixels[1]}px` });
@@ -44,7 +39,7 @@
 
   /** A scene has no selected points, so there the selection is a trace of its own. */
   function showSelection(plot) {
-    if (!sceneOf(plot)) {
+    if (!isScene(plot)) {
       const within = ({ customdata }) =>
         selected && customdata ? [...customdata.keys()].filter((i) => selected.has(customdata[i])) : null;
       return Plotly.restyle(plot, { selectedpoints: plot.data.map(within) });
@@ -66,23 +61,39 @@
     plots().filter((plot) => plot !== source).forEach(showSelection);
   }
 
+  /** The first point of a pair is marked, and a second click on it takes the mark away. */
+  function pick(row) {
+    const first = marked.picked;
+    marked.picked = first === undefined ? row : undefined;
+    if (first !== undefined && first !== row) {
+      window.dash_clientside.set_props("embedding-picked", { data: { rows: [first, row], at: performance.now() } });
+    }
+    drawRings();
+  }
+
   function click(plot, { points: [point] = [], xvals, yvals }) {
-    if (explorer.address.values().part === "edges") {
-      const row = point?.customdata;
-      // A scene reports one press several times, so a second click on a point must not undo the first.
-      if (row === undefined || row === marked.picked) return;
-      const first = marked.picked;
-      if (first === undefined && performance.now() - pairedAt < 400) return;
-      marked.picked = first === undefined ? row : undefined;
-      if (first !== undefined) {
-        pairedAt = performance.now();
-        window.dash_clientside.set_props("embedding-picked", { data: { edge: `${first + 1}-${row + 1}`, at: pairedAt } });
-      }
-      drawRings();
+    if (PICKING_PARTS.includes(explorer.address.values().part)) {
+      if (point?.customdata !== undefined) pick(point.customdata);
     } else if (plot.layout.clickanywhere) {
-      const place = sceneOf(plot) ? [point?.x, point?.y, point?.z] : [xvals?.[0] ?? point?.x, yvals?.[0] ?? point?.y];
+      const place = isScene(plot) ? [point?.x, point?.y, point?.z] : [xvals?.[0] ?? point?.x, yvals?.[0] ?? point?.y];
       if (place.every(Number.isFinite)) explorer.address.set({ clicked: place.map((v) => v.toPrecision(4)).join() });
     }
+  }
+
+  /** Plotly's own click in a scene fires on the press, and so also when a turn begins. */
+  function onSceneClick(plot, act) {
+    let press = null;
+    let hovered = [];
+    plot.on("plotly_hover", ({ points }) => (hovered = points));
+    plot.on("plotly_unhover", () => (hovered = []));
+    plot.addEventListener("pointerdown", (event) => (press = event.button === 0 && event.target.matches("canvas") ? event : null), true);
+    plot.addEventListener("pointermove", ({ clientX, clientY }) => {
+      if (press && Math.hypot(clientX - press.clientX, clientY - press.clientY) > MAX_CLICK_PIXELS) press = null;
+    }, true);
+    plot.addEventListener("pointerup", () => {
+      if (press) act({ points: hovered });
+      press = null;
+    }, true);
   }
 
   function hover(row) {
@@ -91,13 +102,13 @@
   }
 
   document.addEventListener("explorer:graph", ({ detail: plot }) => {
-    if (!IDS.includes(plot.closest(".dash-graph")?.id)) return;
+    if (!IDS.includes(plot.closest(".graph")?.id)) return;
     plot.on("plotly_hover", ({ points }) => hover(points[0]?.customdata));
     plot.on("plotly_unhover", () => hover(undefined));
     plot.on("plotly_selected", (selection) => selection && select(plot, selection.points));
     plot.on("plotly_deselect", () => select(plot, null));
-    plot.on("plotly_click", (event) => click(plot, event));
     plot.on("plotly_relayout", drawRings);
+    (isScene(plot) ? onSceneClick : explorer.plots.onClick)(plot, (event) => click(plot, event));
   });
 
   function forget() {

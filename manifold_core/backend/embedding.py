@@ -13,7 +13,8 @@ from manifold_core.arrays import Floats, Integers
 from manifold_core.backend.cache import cached
 from manifold_core.backend.datasets import DataSpec, prepared, table_of
 from manifold_core.backend.progress import report
-from manifold_core.data import Table
+from manifold_core.baselines.scores import score_embedding
+from manifold_core.data import Prepared, Table
 from manifold_core.data.table import Column, Facts
 from manifold_core.lllvm import (
     LLLVM,
@@ -57,19 +58,39 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Embedding:
-    """A finished fit. If its edges were edited, `before` is the model from which that was done.
+class Edits:
+    """What a user's edges did. `before` is the fit without them.
 
-    `compared` then holds those two run to their ends, since only such ELBOs can be compared.
+    Only the ELBOs of full runs can be compared, so `full_runs` holds the fits before and after the
+    edits with no early stopping.
+    """
+
+    before: LLLVM
+    full_runs: tuple[LLLVM, LLLVM]
+
+    @property
+    def change(self) -> float:
+        """Of the ELBO, in nats."""
+        return self.full_runs[1].lower_bound_ - self.full_runs[0].lower_bound_
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """A finished fit.
+
     `short_circuit` and `harmless_edge` are missing edges to try, unless the graph is complete.
+    `added` and `removed` are those of the recipe's edges that changed the graph, and `edits` is
+    None if there are none.
     """
 
     model: LLLVM
     seconds: float
+    trustworthiness: float
     short_circuit: Pair | None
     harmless_edge: Pair | None
-    before: LLLVM | None = None
-    compared: tuple[LLLVM, LLLVM] | None = None
+    added: Pairs = ()
+    removed: Pairs = ()
+    edits: Edits | None = None
 
     @property
     def graph(self) -> RankedEdges:
@@ -78,8 +99,8 @@ class Embedding:
     @property
     def pruned_edges(self) -> Integers:
         """What pruning took out, unless the user has put it back."""
-        present = set(map(tuple, self.model.edges_.tolist()))
-        pruned = (self.before or self.model).pruned_edges_
+        present = _edge_set(self.model)
+        pruned = (self.edits.before if self.edits else self.model).pruned_edges_
         return pruned[[tuple(edge) not in present for edge in pruned.tolist()]]
 
 
@@ -101,22 +122,44 @@ def initial_graph(spec: DataSpec, n_components: int, n_neighbors: int) -> Ranked
 def fit(spec: DataSpec, recipe: Recipe) -> Embedding:
     """Embed all the chosen columns, publishing each `FitProgress` as a partial result."""
     data, reporter = prepared(spec).all_columns, _ProgressReporter()
-    before = None if recipe == recipe.unedited else fit(spec, recipe.unedited).model
-    begin, compared = time.perf_counter(), None
     # The page shows the model's own list of warnings.
     with warnings.catch_warnings(action="ignore", category=EmbeddingWarning):
-        if before is None:
-            model = LLLVM(**recipe.keywords)
-            model.fit(data, hold_out=held_out_rows(spec), progress=reporter)
-        else:
-            refit = partial(before.refit, data, progress=reporter)
-            model = refit(recipe.added, recipe.removed, early_stopping=before.stopped_early_)
-            compared = (
-                refit() if before.stopped_early_ else before,
-                refit(recipe.added, recipe.removed) if model.stopped_early_ else model,
-            )
-    seconds = time.perf_counter() - begin
-    return Embedding(model, seconds, *_edges_to_try(data, model), before, compared)
+        if recipe != recipe.unedited:
+            return _edited(data, fit(spec, recipe.unedited), recipe, reporter)
+        begin, model = time.perf_counter(), LLLVM(**recipe.keywords)
+        model.fit(data, hold_out=held_out_rows(spec), progress=reporter)
+    return _described(data, model, time.perf_counter() - begin)
+
+
+def _edited(
+    data: Floats, unedited: Embedding, recipe: Recipe, progress: "_ProgressReporter"
+) -> Embedding:
+    before, present = unedited.model, _edge_set(unedited.model)
+    added = tuple(pair for pair in recipe.added if pair not in present)
+    removed = tuple(pair for pair in recipe.removed if pair in present)
+    if not (added or removed):
+        return unedited
+    refit, begin = partial(before.refit, data, progress=progress), time.perf_counter()
+    model = refit(added, removed, early_stopping=before.stopped_early_)
+    result = _described(data, model, time.perf_counter() - begin)
+    full_before = refit() if before.stopped_early_ else before
+    full_after = refit(added, removed) if model.stopped_early_ else model
+    edits = Edits(before, (full_before, full_after))
+    return replace(result, added=added, removed=removed, edits=edits)
+
+
+def _described(data: Floats, model: LLLVM, seconds: float) -> Embedding:
+    rows = model.fitted_rows_
+    trustworthiness = score_embedding(data[rows], model.embedding_[rows]).trustworthiness
+    edges = candidate_edges(data[rows], model.graph_)
+    if edges is None:
+        return Embedding(model, seconds, trustworthiness, None, None)
+    (a, b), (c, d) = rows[np.array(edges)].tolist()
+    return Embedding(model, seconds, trustworthiness, (a, b), (c, d))
+
+
+def _edge_set(model: LLLVM) -> set[Pair]:
+    return set(map(tuple, model.edges_.tolist()))
 
 
 class _ProgressReporter:
@@ -133,36 +176,28 @@ class _ProgressReporter:
         report(None, f"{stage}iteration {len(progress.lower_bounds)}", partial=progress)
 
 
-def _edges_to_try(data: Floats, model: LLLVM) -> tuple[Pair | None, Pair | None]:
-    edges = candidate_edges(data[model.fitted_rows_], model.graph_)
-    if edges is None:
-        return None, None
-    (a, b), (c, d) = model.fitted_rows_[np.array(edges)].tolist()
-    return (a, b), (c, d)
-
-
 @dataclass(frozen=True)
-class NewRows:
-    ids: pd.Series
-    metadata: pd.DataFrame
+class PlacedRows:
+    """The complete rows of another table, at their coordinates in an embedding."""
+
+    data: Prepared
     embedding: Floats
     covariances: Floats
-    notes: list[str]
+
+    @property
+    def n_incomplete(self) -> int:
+        return len(self.data.table.frame) - len(self.embedding)
 
 
-def place(spec: DataSpec, model: LLLVM, upload: str) -> NewRows:
+def place(spec: DataSpec, model: LLLVM, upload: str) -> PlacedRows:
     """Put the rows of another stored table into a fitted embedding."""
-    data = prepared(spec)
-    table = data.matching(table_of(DataSpec(upload)))
-    if not 0 < len(table.features) <= MAX_NEW_ROWS:
+    new = prepared(spec).for_rows(table_of(DataSpec(upload)))
+    if len(new.points) > MAX_NEW_ROWS:
         raise ValueError(
-            f"From 1 to {MAX_NEW_ROWS:,} complete rows can be placed at a time, and the file has "
-            f"{len(table.features):,}."
+            f"At most {MAX_NEW_ROWS:,} rows can be placed at a time, and the file has "
+            f"{len(new.points):,}."
         )
-    placed = model.transform_with_covariances(data.transform_columns(table.features))
-    lost = len(table.frame) - len(table.features)
-    notes = [f"{lost:,} with missing values could not be placed."] if lost else []
-    return NewRows(table.row_ids, table.metadata, *placed, notes)
+    return PlacedRows(new, *model.transform_with_covariances(new.all_columns))
 
 
 def coordinate_names(n_components: int) -> list[str]:

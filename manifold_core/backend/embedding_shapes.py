@@ -12,32 +12,42 @@ from manifold_core.backend.datasets import DataSpec, prepared
 from manifold_core.lllvm import LLLVM, choose_landmarks
 
 _TANGENTS, _MAX_ELLIPSES = 60, 400
-# Sizes on screen, as shares of the picture's widest extent.
+# Sizes on screen, as fractions of the picture's widest extent.
 _TANGENT_SIZE, _ELLIPSE_SIZE, _ELLIPSOID_SIZE = 0.045, 0.012, 0.036
 
 
 @dataclass(frozen=True)
 class DataView:
-    """The data in two or three dimensions. `basis` takes a direction among the columns there."""
+    """The data in two or three dimensions, in the columns' own units.
+
+    A row of `Prepared.all_columns` is drawn at ``row @ basis.T * scale + offset``. Without a
+    `basis`, the points do not come from those columns.
+    """
 
     points: Floats
     names: tuple[str, ...]
     basis: Floats | None = None
+    scale: Floats | float = 1.0
+    offset: Floats | float = 0.0
+
+    def project(self, rows: Floats) -> Floats | None:
+        return None if self.basis is None else rows @ self.basis.T * self.scale + self.offset
 
 
 @cached
 def data_view(spec: DataSpec, n_dimensions: int) -> DataView:
-    """The columns themselves if there are no more than that, or else their principal components."""
+    """The first columns, if there are no more or they are used as they are; or else a PCA."""
     data = prepared(spec)
-    if len(data.columns) <= n_dimensions:
-        same = np.eye(len(data.columns))
-        if data.scaling == "none":
-            return DataView(data.all_columns + data.centre, data.columns, same)
-        return DataView(data.all_columns, tuple(f"{name} (scaled)" for name in data.columns), same)
+    if len(data.columns) <= n_dimensions or data.method == "columns":
+        names = data.columns[:n_dimensions]
+        basis, first = np.eye(len(names), len(data.columns)), slice(n_dimensions)
+        points = data.all_columns[:, first] * data.scale[first] + data.centre[first]
+        return DataView(points, names, basis, data.scale[first], data.centre[first])
     pca = PCA(n_dimensions, random_state=0)
     points = pca.fit_transform(data.all_columns)
-    names = (f"PC{n} ({share:.0%})" for n, share in enumerate(pca.explained_variance_ratio_, 1))
-    return DataView(points, tuple(names), pca.components_)
+    shares = pca.explained_variance_ratio_
+    names = tuple(f"PC{n} ({share:.0%})" for n, share in enumerate(shares, 1))
+    return DataView(points, names, pca.components_, offset=-pca.components_ @ pca.mean_)
 
 
 def true_view(spec: DataSpec) -> DataView | None:
@@ -56,15 +66,16 @@ def tangents(model: LLLVM, view: DataView) -> Floats | None:
     rank = min(model.n_components, 2)
     if view.basis is None or rank >= view.points.shape[1]:
         return None
-    centres = view.points[model.fitted_rows_]
-    places = np.unique(centres, axis=0, return_index=True)[1]
+    centres = view.points[model.fitted_rows_] / view.scale
+    distinct = np.unique(centres, axis=0, return_index=True)[1]
     chosen = choose_landmarks(
-        centres, places, min(_TANGENTS, len(places)), np.random.RandomState(0)
+        centres, distinct, min(_TANGENTS, len(distinct)), np.random.RandomState(0)
     )
     directions = view.basis @ np.linalg.svd(model.local_maps_[chosen], full_matrices=False)[0]
     corners = [[-1], [1]] if rank == 1 else [[-1, -1], [1, -1], [1, 1], [-1, 1]]
     size = _TANGENT_SIZE * np.ptp(centres, axis=0).max()
-    return centres[chosen, None] + size * np.array(corners) @ directions[..., :rank].mT
+    steps = size * np.array(corners) @ directions[..., :rank].mT
+    return (centres[chosen, None] + steps) * view.scale
 
 
 def ellipses(model: LLLVM) -> tuple[Integers, Floats]:

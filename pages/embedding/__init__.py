@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dash import Input, State, callback, html
+from dash import Input, State, callback, dcc, html
 
 from manifold_core.backend import uploads
 from manifold_core.backend.embedding import as_table
@@ -15,13 +15,15 @@ from ..common.registry import register_page
 from ..common.settings import Setting, View
 from ..common.upload import Uploader
 from ..common.visitor import visitor
-from . import exports, fitted, studies
+from . import edges, exports, fitted, studies
 from . import settings as chosen
 
 __all__ = ["exports"]
 
 UPLOAD = Uploader("new-rows", "Place new rows…")
 ADOPT = "adopt-embedding"
+# Where assets/embedding.js puts two points that were clicked in turn.
+PICKED = "embedding-picked"
 
 
 @register_page("/embedding", "Embedding", order=50)
@@ -43,9 +45,10 @@ def layout(view: View) -> html.Div:
     stage = {"bound": studies.sweep_stage, "methods": studies.comparison_stage}
     return workspace(
         "Embedding",
-        "What coordinates lie behind these columns, and how far can I trust them?",
+        "What coordinates lie behind these columns? Fitted by the locally linear latent variable "
+        "model (LL-LVM).",
         [*(control(setting, view) for setting in shown), *buttons],
-        stage.get(part, fitted.stage)(view),
+        [*stage.get(part, fitted.stage)(view), dcc.Store(id=PICKED)],
         advanced=[control(setting, view) for setting in advanced],
     )
 
@@ -54,6 +57,17 @@ def layout(view: View) -> html.Div:
 def show_new_rows(key: object) -> None:
     if key:
         change_settings({chosen.NEW_ROWS: key})
+
+
+@callback(Input(PICKED, "data"), State(ADDRESS, "data"), prevent_initial_call=True)
+def use_picked_points(picked: Any, address: object) -> None:
+    if not isinstance(picked, dict):
+        return
+    view = View(address)
+    try:
+        change_settings(edges.toggled(view, *map(int, picked["rows"])))
+    except Exception as error:
+        notify(explain(error), kind="warning")
 
 
 @callback(Input(ADOPT, "n_clicks"), State(ADDRESS, "data"), prevent_initial_call=True)

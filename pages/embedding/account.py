@@ -1,4 +1,4 @@
-"""What a fit did and did not do, in sentences."""
+"""How far to trust a fit, in sentences."""
 
 from typing import Any
 
@@ -8,27 +8,46 @@ from manifold_core.backend.embedding import Embedding, held_out_rows
 
 from ..common.address import link
 from ..common.data import DATASET, current_data, data_spec
+from ..common.fitting import signed
+from ..common.layout import diagnostics
 from ..common.settings import View
 from .settings import PART
 
-_STARTS = {
+_INITIALISATIONS = {
     "isomap": "Isomap",
     "spectral": "a Laplacian eigenmap",
     "pca": "PCA",
     "random": "random maps",
+}
+_ENDINGS = {
+    "converged": "Converged after {run}.",
+    "early_stopping": "Stopped early, after {run}: later ones raised the ELBO but mixed up "
+    "neighbours.",
+    "max_iter": "Not converged: the ELBO was still rising after {run}.",
+    "rounding_error": "Not converged: after {run}, the next was lost in rounding error, as can "
+    "happen on exactly flat data.",
 }
 
 
 def account(view: View, result: Embedding | None) -> list[Any]:
     heading = html.H2("How far to trust it")
     if result is None:
-        return [heading, html.P("This is told when the fit ends.", className="muted")]
+        return [heading, html.P("This appears when the fit ends.", className="muted")]
     warnings = [html.Li(text, className="doubt") for text in result.model.warnings_]
-    facts = [*_rows(view, result), _graph(result), _run(result)]
+    facts = [_trustworthiness(result), *_rows(view, result), _graph(result)]
     if len(current_data(view).columns) == 2:
         roll = link("Try the Swiss roll.", changes={DATASET: "swiss_roll"})
         facts.append(["LL-LVM is meant for data with more columns than these two. ", roll])
-    return [heading, html.Ul([*warnings, *map(html.Li, facts)])]
+    return [heading, html.Ul([*warnings, *map(html.Li, facts)]), _diagnostics(result)]
+
+
+def _trustworthiness(result: Embedding) -> list[Any]:
+    return [
+        "Trustworthiness is ",
+        html.Strong(f"{result.trustworthiness:.3f}"),
+        ": 1 if neighbours in the embedding are neighbours in the data, and 0.5 by chance. ",
+        link("Compare methods.", changes={PART: "methods"}),
+    ]
 
 
 def _rows(view: View, result: Embedding) -> list[Any]:
@@ -37,29 +56,27 @@ def _rows(view: View, result: Embedding) -> list[Any]:
     if model.uses_landmarks_:
         return [
             f"{fitted} evenly spread landmarks were fitted, and the rest of the {n:,} rows were "
-            "placed among them. The graph and the bound describe the landmarks alone."
+            "placed among them. The graph and the scores describe the landmarks alone."
         ]
     facts = [f"{held_out} images were held out of the fit and placed afterwards."] * bool(held_out)
     if copies := n - fitted - held_out:
-        facts.append(f"{copies:,} of the rows are repeats or far outliers, placed after the fit.")
+        facts.append(f"Duplicates and far outliers, placed after the fit: {copies:,}.")
     return facts
 
 
 def _graph(result: Embedding) -> list[Any]:
-    count = len(result.pruned_edges)
-    text = f"Edges pruned as suspected short circuits: {count or 'none'}. "
-    if result.before is not None:
+    text = f"Edges pruned as suspected short circuits: {len(result.pruned_edges) or 'none'}. "
+    if result.edits:
         text += "The graph has your edits. "
     return [text, link("See the edges.", changes={PART: "edges"})]
 
 
-def _run(result: Embedding) -> str:
+def _diagnostics(result: Embedding) -> html.Details:
     model = result.model
-    run = f"{model.n_iter_} iterations from {_STARTS[model.init_]}"
-    if model.stopped_early_:
-        return (
-            f"Stopped after {run}: later ones raised the bound but mixed up neighbours, so the "
-            "bound and the gain are lower than the model could reach."
-        )
-    ending = "Converged after" if model.converged_ else "The bound was still rising after"
-    return f"{ending} {run}. The gain is the bound less the evidence for no manifold at all."
+    run = f"{model.n_iter_} EM iterations from {_INITIALISATIONS[model.init_]}"
+    gain = (
+        f"The ELBO over the null model is {signed(model.gain_, 1)} nats. The null model has the "
+        "same graph and no manifold."
+    )
+    lines = [_ENDINGS[model.stop_reason_].format(run=run), gain]
+    return diagnostics(html.Ul([html.Li(line) for line in lines]))

@@ -1,14 +1,13 @@
-"""The data beside its embedding, with the bound below; assets/embedding.js links the two plots."""
+"""The data beside its embedding, with the ELBO below; assets/embedding.js links the two plots."""
 
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from dash import Output, State, dcc, html, no_update
+from dash import Output, html
 
 from manifold_core.arrays import Floats
 from manifold_core.backend import embedding_shapes as shapes
-from manifold_core.backend.digests import digest
 from manifold_core.backend.embedding import Embedding, held_out_rows, place
 from manifold_core.lllvm import FitProgress
 
@@ -19,7 +18,8 @@ from ..common.layout import side_by_side, statistic
 from ..common.live import Live
 from ..common.plot import Plot
 from ..common.settings import View
-from ..figures.embedding import bound_figure, data_figure, embedding_figure, images_figure
+from ..figures.embedding import data_figure, elbo_figure, embedding_figure, images_figure
+from ..figures.labelling import labelled
 from ..figures.points import sample_note
 from ..figures.theme import Figure, message_figure
 from . import edges
@@ -28,9 +28,9 @@ from .settings import CLICKED, FIT, NEW_ROWS, PART, PICTURE, TANGENTS, UNCERTAIN
 
 DATA = Plot("embedding-data", "The data and its graph")
 LATENT = Plot("embedding-latent", "Embedding")
-BOUND = Plot("embedding-bound", "Lower bound")
+BOUND = Plot("embedding-bound", "Evidence lower bound (ELBO)")
 IMAGES = Plot("embedding-images", "Reconstructions")
-ACCOUNT, DRAWN = "embedding-account", "embedding-data-drawn"
+ACCOUNT = "embedding-account"
 
 _MODEL = ("data", "embedding", "edges")
 LIVE = Live("embedding", *_MODEL, "colour", PART, PICTURE, TANGENTS, UNCERTAINTY, CLICKED, NEW_ROWS)
@@ -45,11 +45,10 @@ def stage(view: View) -> list[Any]:
             below.insert(1, LIVE_IMAGES.region(view, IMAGES.panel()))
     plots = side_by_side(DATA.panel(), LATENT.panel())
     details = html.Div(below, className="side-by-side embedding-details")
-    return [FIT.strip(), LIVE.region(view, plots, details, dcc.Store(id=DRAWN), edges.store())]
+    return [FIT.strip(), LIVE.region(view, plots, details)]
 
 
 @LIVE.callback(
-    Output(DRAWN, "data"),
     DATA.figure,
     DATA.caption,
     LATENT.figure,
@@ -58,18 +57,14 @@ def stage(view: View) -> list[Any]:
     BOUND.caption,
     Output(ACCOUNT, "children"),
     FIT.tick,
-    State(DRAWN, "data"),
 )
-def draw(view: View, _tick: object, drawn: object) -> list[Any]:
+def draw(view: View, _tick: object) -> list[Any]:
     result = FIT.result(view)
-    # The data plot is the slowest to paint, and changes only when the fit ends.
-    ignored = (CLICKED.name, UNCERTAINTY.name, NEW_ROWS.name)
-    state = digest([{k: v for k, v in view.address.items() if k not in ignored}, result is None])
-    left = [no_update] * 2 if state == drawn else _data(view, result)
+    left = _data(view, result)
     text = edges.editor(view, result) if view[PART] == "edges" else account(view, result)
     if result is None:
-        return [state, *left, *_under_way(view, FIT.partial(view)), text]
-    return [state, *left, *_embedding(view, result), *_bound(result), text]
+        return [*left, *_under_way(view, FIT.partial(view)), text]
+    return [*left, *_embedding(view, result), *_elbo(result), text]
 
 
 @LIVE_IMAGES.callback(IMAGES.figure, FIT.tick)
@@ -87,7 +82,8 @@ def draw_images(view: View, _tick: object) -> Figure:
     return images_figure(originals, images_at(result.model.embedding_[rows]), clicked)
 
 
-def _common(view: View) -> dict[str, Any]:
+def figure_options(view: View) -> dict[str, Any]:
+    """The keywords that every figure of the points takes."""
     return {
         "colour": colour_values(view),
         "images": current_data(view).image_shape is not None,
@@ -95,27 +91,32 @@ def _common(view: View) -> dict[str, Any]:
     }
 
 
-def _numbered(figure: Figure) -> Figure:
-    """Add each point's number, by which edges are named, to its hover label."""
-    for trace in figure["data"]:
-        if "customdata" in trace:
-            trace["hovertext"] = [row + 1 for row in trace["customdata"]]
-            trace["hovertemplate"] = "Point %{hovertext}<br>" + trace["hovertemplate"]
-    return figure
+def data_picture(view: View) -> shapes.DataView:
+    truth = shapes.true_view(data_spec(view)) if view[PICTURE] == "truth" else None
+    return truth or shapes.data_view(data_spec(view), int(view[PICTURE]))
+
+
+def _labelled(figure: Figure, view: View) -> Figure:
+    """Hovering shows a row's id, and while edges are edited the number by which they name it."""
+    if view[PART] == "edges":
+        for trace in figure["data"]:
+            if "customdata" in trace:
+                numbers = [f"Point {row + 1}" for row in trace["customdata"]]
+                trace |= {"text": numbers, "hovertemplate": "%{text}<extra></extra>"}
+    return labelled(figure, current_data(view))
 
 
 def _data(view: View, result: Embedding | None) -> tuple[Figure, str]:
-    spec, editing = data_spec(view), view[PART] == "edges"
+    editing = view[PART] == "edges"
     graph = result.graph if result else first_graph(view)
-    truth = shapes.true_view(spec) if view[PICTURE] == "truth" else None
-    picture = truth or shapes.data_view(spec, int(view[PICTURE]))
+    picture = data_picture(view)
     planes = result and view[TANGENTS] and not editing
     figure = data_figure(
         picture,
         edges=edges.by_kind(view, graph, result),
         tangents=shapes.tangents(result.model, picture) if result and planes else None,
         rows=graph.rows if editing else None,
-        **_common(view),
+        **figure_options(view),
     )
     size = f"{len(graph.edges):,} edges join {len(graph.rows):,} points"
     hint = (
@@ -123,7 +124,9 @@ def _data(view: View, result: Embedding | None) -> tuple[Figure, str]:
         if editing
         else sample_note(len(picture.points))
     )
-    return _numbered(figure), f"{size} in {len(current_data(view).columns):,} dimensions. {hint}"
+    return _labelled(
+        figure, view
+    ), f"{size} in {len(current_data(view).columns):,} dimensions. {hint}"
 
 
 def _under_way(view: View, progress: FitProgress | None) -> list[Any]:
@@ -133,18 +136,18 @@ def _under_way(view: View, progress: FitProgress | None) -> list[Any]:
     places = np.zeros((len(current_data(view).points), progress.embedding.shape[1]))
     places[progress.rows] = progress.embedding
     return [
-        embedding_figure(places, rows=progress.rows, **_common(view)),
+        embedding_figure(places, rows=progress.rows, **figure_options(view)),
         f"Not finished: iteration {len(progress.lower_bounds)}.",
-        bound_figure(progress.lower_bounds),
-        statistic("So far", signed(progress.lower_bounds[-1], 1)),
+        elbo_figure(progress.lower_bounds),
+        statistic("ELBO so far", signed(progress.lower_bounds[-1], 1)),
     ]
 
 
 def _embedding(view: View, result: Embedding) -> tuple[Figure, list[Any]]:
-    model, editing, common = result.model, view[PART] == "edges", _common(view)
+    model, editing, options = result.model, view[PART] == "edges", figure_options(view)
     uncertain = view[UNCERTAINTY] and not editing
     marks, caption = _new_rows(view, result) if view[NEW_ROWS] and not editing else ({}, [])
-    reconstructs = common["images"] and not editing
+    reconstructs = options["images"] and not editing
     if view[CLICKED] and reconstructs:
         marks["Clicked"] = np.array([view[CLICKED]])
     if uncertain:
@@ -161,34 +164,44 @@ def _embedding(view: View, result: Embedding) -> tuple[Figure, list[Any]]:
         ellipses=shapes.ellipses(model) if uncertain else None,
         marks=marks,
         rows=model.fitted_rows_ if editing else None,
-        **common,
+        **options,
     )
     if reconstructs:
         figure["layout"]["clickanywhere"] = True
     elif not editing and model.n_components < 3:
         figure["layout"]["dragmode"] = "lasso"
-    return _numbered(figure), caption
+    return _labelled(figure, view), caption
 
 
 def _new_rows(view: View, result: Embedding) -> tuple[dict[str, Floats], list[Any]]:
-    forget = link("Take them away.", changes={NEW_ROWS: None})
+    forget = link("Remove them.", changes={NEW_ROWS: None})
     try:
         new = place(data_spec(view), result.model, view[NEW_ROWS])
     except ValueError as error:
         return {}, [html.Span(f"{error} ", className="warning-text"), forget, " "]
-    sentences = [f"Placed {len(new.ids):,} new rows.", *new.notes, sample_note(len(new.ids)), ""]
+    count, lost = len(new.embedding), new.n_incomplete
+    notes = [f"{lost:,} with missing values could not be placed."] if lost else []
+    sentences = [f"Placed {count:,} new rows.", *notes, sample_note(count), ""]
     return {"New rows": new.embedding}, [" ".join(sentences), forget, " "]
 
 
-def _bound(result: Embedding) -> tuple[Figure, list[Any]]:
-    before, model = result.compared or (None, result.model)
-    if before is None:
-        numbers = {"Bound": signed(model.lower_bound_, 1), "Gain": signed(model.gain_, 1)}
-    else:
-        numbers = {
-            "Before": signed(before.lower_bound_, 1),
-            "After": signed(model.lower_bound_, 1),
-            "Change": f"{model.lower_bound_ - before.lower_bound_:+,.1f}".replace("-", "−"),
-        }
-    figure = bound_figure(model.lower_bounds_, before.lower_bounds_ if before else None)
-    return figure, [statistic(*pair) for pair in numbers.items()]
+def _elbo(result: Embedding) -> tuple[Figure, list[Any]]:
+    model, edits = result.model, result.edits
+    if edits is None:
+        note = ["The fit was stopped early."] * model.stopped_early_
+        return elbo_figure(model.lower_bounds_), [_nats("ELBO", model.lower_bound_), *note]
+    before, after = edits.full_runs
+    drawn = [_nats("Before", edits.before.lower_bound_), _nats("After", model.lower_bound_)]
+    change = statistic("Change", f"{edits.change:+,.2f}".replace("-", "−"))
+    caption = [*drawn, change]
+    if edits.before.stopped_early_:
+        ends = f"{signed(before.lower_bound_, 1)} → {signed(after.lower_bound_, 1)}"
+        caption = [
+            html.Div([*drawn, "as drawn, stopped early"]),
+            html.Div([statistic("Run to the end", ends), change]),
+        ]
+    return elbo_figure(after.lower_bounds_, before.lower_bounds_), caption
+
+
+def _nats(label: str, value: float) -> html.Span:
+    return statistic(label, signed(value, 1))

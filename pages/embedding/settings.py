@@ -58,7 +58,7 @@ def _default_latent(view: View) -> str:
 def _pictures(view: View) -> dict[str, str]:
     options = {"2": "2-D"} | ({"3": "3-D"} if len(current_data(view).columns) > 2 else {})
     known = len(source_table(view).facts.true_coordinates) == 2
-    return options | ({"truth": "True places"} if known else {})
+    return options | ({"truth": "Truth"} if known else {})
 
 
 def _default_picture(view: View) -> str:
@@ -71,8 +71,8 @@ PART = Choice(
     "part",
     "Show",
     default="fit",
-    options={"fit": "Fit", "edges": "Edges", "bound": "Bound", "methods": "Methods"},
-    help="The fit, its graph to edit, the bound across settings, or other methods.",
+    options={"fit": "Fit", "edges": "Edges", "bound": "ELBO", "methods": "Methods"},
+    help="The fit, its graph, the evidence lower bound (ELBO) across settings, or other methods.",
     rebuilds=True,
 )
 LATENT = Choice(
@@ -102,25 +102,26 @@ PRUNE = Switch(
 )
 EARLY_STOPPING = Switch(
     "early_stopping",
-    "Stop before groups blur",
+    "Early stopping",
     default=True,
-    help="Keeps an earlier iteration if later ones raise the bound but mix up neighbours.",
+    help="Keeps an earlier iteration if later ones raise the ELBO but mix up neighbours.",
     group="embedding",
 )
 ORIGINAL = Switch(
     "original",
     "The authors' settings",
     default=False,
-    help="A random start, a fixed scale and plain EM, in place of the two above.",
+    help="Random initial maps, a fixed scale and plain EM, in place of the two above.",
     group="embedding",
 )
+# The same rows are fitted whatever k and the other settings are, so edits outlast them.
 ADDED = _Edges(
     "add_edges",
     "Edges added",
     default=(),
     help="Pairs of point numbers, as in 3-17,5-40.",
     group="edges",
-    follows=("data", "embedding"),
+    follows=("data",),
 )
 REMOVED = _Edges(
     "remove_edges",
@@ -128,14 +129,14 @@ REMOVED = _Edges(
     default=(),
     help="Hover a point to see its number.",
     group="edges",
-    follows=("data", "embedding"),
+    follows=("data",),
 )
 PICTURE = Choice(
     "picture",
     "Draw the data in",
     default=_default_picture,
     options=_pictures,
-    help="Many columns are drawn as principal components; all are fitted.",
+    help="Only the picture changes: all the chosen columns are fitted.",
     follows=("data",),
 )
 TANGENTS = Switch(

@@ -1,8 +1,9 @@
-"""The bound across k and the latent dimension, and the comparison with other methods."""
+"""The ELBO across k and the latent dimension, and the comparison with other methods."""
 
 from typing import Any
 
-from dash import Input, Output, callback, html
+import pandas as pd
+from dash import Output, callback, html
 
 from manifold_core.backend.embedding_shapes import true_view
 from manifold_core.backend.embedding_studies import (
@@ -11,21 +12,23 @@ from manifold_core.backend.embedding_studies import (
     comparison,
     finished_part,
     sweep,
+    with_labels,
 )
 
 from ..common.address import change_settings, link, notify
-from ..common.data import colour_values, current_data, data_spec
+from ..common.data import COLOUR, colour_values, current_data, data_spec
 from ..common.jobs import Job
 from ..common.layout import side_by_side
 from ..common.live import Live
 from ..common.plot import Plot
 from ..common.settings import View
 from ..figures.embedding_studies import comparison_figure, sweep_figure
+from ..figures.labelling import labelled
 from ..figures.theme import Figure, message_figure
 from .settings import ADDED, LATENT, NEIGHBOURS, PART, REMOVED, recipe
 
-BY_NEIGHBOURS = Plot("embedding-by-neighbours", "Against k, on unpruned graphs")
-BY_DIMENSION = Plot("embedding-by-dimension", "Against the latent dimension")
+BY_NEIGHBOURS = Plot("embedding-by-neighbours", "ELBO against k, on unpruned graphs")
+BY_DIMENSION = Plot("embedding-by-dimension", "ELBO against the latent dimension")
 GRID = Plot("embedding-methods", "The same rows by each method")
 SCORES = "embedding-scores"
 
@@ -41,22 +44,20 @@ LIVE_SWEEP = Live("embedding-sweep", "data", "embedding", "edges")
 LIVE_GRID = Live("embedding-methods", "data", "embedding", "edges", "colour")
 
 _ON_NEIGHBOURS = (
-    "The bound cannot choose k: the graph is built from the data, and fewer edges nearly always "
-    "score higher. The gain, which is the bound less the evidence for no manifold, corrects for "
+    "The ELBO cannot choose k: the graph is built from the data, and fewer edges nearly always "
+    "score higher. Its gain over the null model, the same graph with no manifold, corrects for "
     "that on a clean surface, where it peaks just before short circuits appear. On noisy data and "
     "on images it may keep rising while the embedding gets worse."
 )
 _ON_DIMENSION = (
-    "On clean synthetic surfaces the bound peaks at the true dimension, at times by only a few "
+    "On clean synthetic surfaces the ELBO peaks at the true dimension, at times by only a few "
     "nats. On images it keeps rising, and on noisy tables it is often flat, so it does not count "
-    "their dimensions. The graph is the same throughout, so the gain has the same shape."
+    "their dimensions. The graph is the same throughout, so both curves have the same shape."
 )
 
 
 def sweep_stage(view: View) -> list[Any]:
-    plots = side_by_side(
-        BY_NEIGHBOURS.panel(caption=_ON_NEIGHBOURS), BY_DIMENSION.panel(caption=_ON_DIMENSION)
-    )
+    plots = side_by_side(BY_NEIGHBOURS.panel(caption=_ON_NEIGHBOURS), BY_DIMENSION.panel())
     advice = "Nothing is chosen for you. Click a point to see the embedding with that value."
     region = LIVE_SWEEP.region(view, html.Div(plots, className="embedding-sweeps"))
     return [SWEEP.strip(), region, html.P(advice, className="muted")]
@@ -72,7 +73,22 @@ def trials(view: View) -> list[SweepResult]:
 
 
 def entries(view: View) -> list[MethodResult]:
-    return COMPARISON.result(view) or finished_part(COMPARISON.partial(view))
+    """The methods that have finished, with 1-NN errors for `scored_labels`."""
+    done = COMPARISON.result(view) or finished_part(COMPARISON.partial(view))
+    labels = scored_labels(view)
+    return done if labels is None else with_labels(done, labels)
+
+
+def scored_labels(view: View) -> pd.Series | None:
+    """The column that colours the points if it holds classes, or else the first that does."""
+    data = current_data(view)
+    is_label = view[COLOUR] in data.table.names("label")
+    return data.column(view[COLOUR]) if is_label else data.labels
+
+
+def label_name(view: View) -> str:
+    labels = scored_labels(view)
+    return "" if labels is None else str(labels.name)
 
 
 def _edits_note(view: View, subject: str) -> list[Any]:
@@ -99,13 +115,13 @@ def draw_sweeps(view: View, _tick: object) -> list[Any]:
     ]
 
 
-@callback(Input(BY_NEIGHBOURS.name, "clickData"), prevent_initial_call=True)
+@callback(BY_NEIGHBOURS.clicked, prevent_initial_call=True)
 def choose_neighbours(click: Any) -> None:
     if click and click.get("points"):
         change_settings({NEIGHBOURS: click["points"][0]["x"], PART: None})
 
 
-@callback(Input(BY_DIMENSION.name, "clickData"), prevent_initial_call=True)
+@callback(BY_DIMENSION.clicked, prevent_initial_call=True)
 def choose_dimension(click: Any) -> None:
     if not (click and click.get("points")):
         return
@@ -121,10 +137,12 @@ def draw_comparison(view: View, _tick: object) -> list[Any]:
     done, data, spec = entries(view), current_data(view), data_spec(view)
     if not done:
         return [message_figure("The methods appear here one by one."), "", ""]
+    label = label_name(view)
     figure = comparison_figure(
         done,
         colour_values(view),
         true_view(spec),
+        label=label,
         images=data.image_shape is not None,
         revision=f"{spec.content_digest} {recipe(view)}",
     )
@@ -135,15 +153,18 @@ def draw_comparison(view: View, _tick: object) -> list[Any]:
         caption.append("Each is turned to match the true coordinates.")
     if view[LATENT] == "3":
         caption.append("Two of the three dimensions are drawn; the scores use all.")
-    caption.append("LL-LVM picks its graph and start by trustworthiness, which favours it there.")
-    return [figure, [*_edits_note(view, "Only LL-LVM"), " ".join(caption)], _score_table(done)]
+    caption.append(
+        "LL-LVM picks its graph and initialisation by trustworthiness, which favours it there."
+    )
+    notes = [*_edits_note(view, "Only LL-LVM"), " ".join(caption)]
+    return [labelled(figure, data), notes, _score_table(done, label)]
 
 
-def _score_table(done: list[MethodResult]) -> list[Any]:
+def _score_table(done: list[MethodResult], label: str) -> list[Any]:
     rows = []
     for title, field, form, better in (
         ("Trustworthiness (1 is best)", "trustworthiness", "{:.3f}", max),
-        ("1-NN error", "neighbor_error", "{:.1%}", min),
+        (f"1-NN error for {label}", "neighbor_error", "{:.1%}", min),
         ("R² to the true coordinates", "r_squared", "{:.3f}", max),
     ):
         values = [getattr(entry.scores, field, None) for entry in done]

@@ -1,4 +1,4 @@
-"""Pictures of one LL-LVM fit: the data with its graph, the embedding, the bound and images."""
+"""Pictures of one LL-LVM fit: the data with its graph, the embedding, the ELBO and images."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -18,6 +18,7 @@ from .theme import (
     GREEN,
     GREY,
     INK,
+    MAX_ASPECT,
     ORANGE,
     PURPLE,
     VERMILION,
@@ -48,11 +49,12 @@ def data_figure(
     edges: Edges | None = None,
     tangents: Floats | None = None,
     *,
+    overlay: Sequence[Trace] = (),
     rows: Integers | None = None,
     images: bool = False,
     revision: str = "kept",
 ) -> Figure:
-    """The data (only `rows`, if given), with its graph and its tangent lines or planes."""
+    """The data (only `rows`, if given), with its graph, its tangents and an `overlay`."""
     traces = _edge_traces(view.points, edges or {}, legend=True)
     drawn = _shown(view.points, rows)
     if tangents is not None:
@@ -63,7 +65,8 @@ def data_figure(
         # The embedding beside this plot has the key to the colours.
         trace["showlegend"] = trace["marker"]["showscale"] = False
     # Kinds of edge differ in width and dash, which a key of one size would not show.
-    return _framed([*traces, *points], view.names, revision, drawn, itemsizing="trace")
+    traces = [*traces, *points, *overlay]
+    return framed(traces, view.names, revision, drawn, view.scale, itemsizing="trace")
 
 
 def embedding_figure(
@@ -81,26 +84,26 @@ def embedding_figure(
 
     One dimension is drawn along x, with the points spread out along y.
     """
-    names, points = coordinate_names(embedding.shape[1]), spread(embedding)
+    names, points = coordinate_names(embedding.shape[1]), jittered(embedding)
     traces = _edge_traces(points, edges or {}, legend=False)
     if ellipses is not None:
         owners, outlines = ellipses
         if len(names) == 1:
             outlines = np.dstack([outlines, points[owners, 1:].repeat(outlines.shape[1], axis=1)])
-        traces.append(_lines(outlines, "Relative uncertainty", False, color=GREY, width=0.8))
+        traces.append(line_trace(outlines, "Relative uncertainty", False, color=GREY, width=0.8))
     # Points of the usual size would cover their own outlines.
     marker = {"size": 3} if ellipses is not None else {}
     traces += row_traces(points, colour, rows, images, **marker)
     drawn = [_shown(points, rows)]
     for (name, marked), symbol in zip((marks or {}).items(), ("x", "diamond"), strict=False):
-        drawn.append(spread(_shown(marked, None)))
+        drawn.append(jittered(_shown(marked, None)))
         traces.append(_marks(drawn[-1], name, symbol))
-    return _framed(traces, names, revision, np.vstack(drawn))
+    return framed(traces, names, revision, np.vstack(drawn))
 
 
-def bound_figure(bounds: Floats, before: Floats | None = None) -> Figure:
-    """The bound at each iteration; with `before`, beside that of the graph as it was."""
-    runs = [("Lower bound", bounds, BLUE)]
+def elbo_figure(bounds: Floats, before: Floats | None = None) -> Figure:
+    """The ELBO at each iteration; with `before`, beside that of the graph as it was."""
+    runs = [("ELBO", bounds, BLUE)]
     if before is not None:
         runs = [("Before", before, GREY), ("After", bounds, PURPLE)]
     traces = [
@@ -119,7 +122,7 @@ def bound_figure(bounds: Floats, before: Floats | None = None) -> Figure:
     return figure(
         traces,
         "Iteration",
-        "nats",
+        "ELBO (nats)",
         equal_axes=False,
         xaxis={"dtick": 1 if max(len(trace["y"]) for trace in traces) < 12 else 5},
         yaxis={"showgrid": True, "exponentformat": "none", "separatethousands": True},
@@ -163,7 +166,7 @@ def images_figure(held_out: Floats, estimates: Floats, clicked: Floats | None) -
     )
 
 
-def spread(embedding: Floats) -> Floats:
+def jittered(embedding: Floats) -> Floats:
     """Coordinates to draw: one dimension gets a second that only keeps the points apart."""
     if embedding.shape[1] > 1:
         return embedding
@@ -187,30 +190,30 @@ def _shown(points: Floats, rows: Integers | None) -> Floats:
     return chosen[shown_rows(len(chosen))]
 
 
-def _positions(points: Floats) -> Trace:
+def positions(points: Floats) -> Trace:
     kind = "scatter3d" if points.shape[1] == 3 else "scatter"
     return {"type": kind} | {a: typed(values) for a, values in zip("xyz", points.T, strict=False)}
 
 
-def _lines(curves: Floats, name: str, legend: bool, **line: Any) -> Trace:
+def line_trace(curves: Floats, name: str, legend: bool, **line: Any) -> Trace:
     gapped = np.pad(curves, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
     if curves.shape[2] == 3:
         # A scene draws thin or translucent lines too faintly to see.
         line["width"] = max(2 * line["width"], 1.5)
         line["color"] = GREY if line["color"] == _FAINT else line["color"]
     style = {"mode": "lines", "name": name, "showlegend": legend, "hoverinfo": "skip", "line": line}
-    return _positions(gapped.reshape(-1, curves.shape[2])) | style
+    return positions(gapped.reshape(-1, curves.shape[2])) | style
 
 
 def _marks(points: Floats, name: str, symbol: str) -> Trace:
     marker = {"color": INK, "size": 8} if points.shape[1] == 2 else {"color": VERMILION, "size": 3}
     style = {"mode": "markers", "name": name, "showlegend": True, "hoverinfo": "name"}
-    return _positions(points) | style | {"marker": marker | {"symbol": symbol}}
+    return positions(points) | style | {"marker": marker | {"symbol": symbol}}
 
 
 def _edge_traces(points: Floats, edges: Edges, legend: bool) -> list[Trace]:
     return [
-        _lines(points[edges[kind]], kind, legend and kind != "Edges", **style)
+        line_trace(points[edges[kind]], kind, legend and kind != "Edges", **style)
         for kind, style in EDGE_STYLES.items()
         if len(edges.get(kind, ()))
     ]
@@ -218,10 +221,10 @@ def _edge_traces(points: Floats, edges: Edges, legend: bool) -> list[Trace]:
 
 def _tangent_trace(tangents: Floats) -> Trace:
     if tangents.shape[1] == 2:
-        return _lines(tangents, "Tangents", True, color=BLUE, width=2)
+        return line_trace(tangents, "Tangents", True, color=BLUE, width=2)
     first = 4 * np.arange(len(tangents))[:, None]
     triangles = {"i": (0, 0), "j": (1, 2), "k": (2, 3)}
-    return _positions(tangents.reshape(-1, 3)) | {
+    return positions(tangents.reshape(-1, 3)) | {
         "type": "mesh3d",
         **{key: (first + corners).ravel().tolist() for key, corners in triangles.items()},
         "name": "Tangent planes",
@@ -233,9 +236,15 @@ def _tangent_trace(tangents: Floats) -> Trace:
     }
 
 
-def _framed(
-    traces: list[Trace], names: Sequence[str], revision: str, drawn: Floats, **legend: Any
+def framed(
+    traces: list[Trace],
+    names: Sequence[str],
+    revision: str,
+    drawn: Floats,
+    scale: Floats | float = 1.0,
+    **legend: Any,
 ) -> Figure:
+    """Axes for one to three dimensions, on which the model's unit, `scale`, has one length."""
     revision = f"{revision} {names}"
     legend |= {"font": {"size": 12}, "itemwidth": 30}
     if len(names) == 1:
@@ -243,6 +252,9 @@ def _framed(
         return figure(
             traces, names[0], revision=revision, equal_axes=False, yaxis=y_axis, legend=legend
         )
-    if len(names) == 2:
-        return figure(traces, *names, revision=revision, legend=legend)
-    return space_figure(traces, names, drawn, revision, legend=legend)
+    if len(names) == 3:
+        return space_figure(traces, names, drawn / scale, revision, legend=legend)
+    widths, (across, up) = np.ptp(drawn / scale, axis=0), np.broadcast_to(scale, 2)
+    equal = bool(widths.max() <= MAX_ASPECT * widths.min())
+    ratio = {"scaleratio": float(across / up)} if equal else {}
+    return figure(traces, *names, revision=revision, equal_axes=equal, yaxis=ratio, legend=legend)

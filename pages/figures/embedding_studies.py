@@ -1,4 +1,4 @@
-"""Pictures that question an embedding: the bound across settings, and the methods side by side."""
+"""Pictures that question an embedding: the ELBO across settings, and the methods side by side."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,19 +10,20 @@ from manifold_core.arrays import Floats
 from manifold_core.backend.embedding_shapes import DataView
 from manifold_core.backend.embedding_studies import MethodResult, SweepResult
 
-from .embedding import spread
+from .embedding import jittered
 from .points import point_traces
 from .theme import BLUE, GREEN, GREY, GRID, Figure, figure, plain
 
 _COLUMNS, _ROWS = 4, 2
+_MAX_LABEL_LENGTH = 12
 
 
 def sweep_figure(trials: Sequence[SweepResult], title: str, current: int) -> Figure:
-    """The bound above the gain, against one setting, with a line at its `current` value."""
+    """The ELBO above its gain over the null model, against a setting. A line marks `current`."""
     values = [trial.value for trial in trials]
     curves = {
-        "y": ([trial.bound for trial in trials], "Bound", BLUE),
-        "y2": ([trial.gain for trial in trials], "Gain", GREEN),
+        "y": ([trial.bound for trial in trials], "ELBO", BLUE),
+        "y2": ([trial.gain for trial in trials], "Over the null model", GREEN),
     }
     traces = [
         {
@@ -34,7 +35,7 @@ def sweep_figure(trials: Sequence[SweepResult], title: str, current: int) -> Fig
             "name": name,
             "line": {"color": colour},
             "marker": {"size": 9},
-            "hovertemplate": f"%{{x}}: {name.lower()} %{{y:,.1f}}<extra></extra>",
+            "hovertemplate": f"%{{x}}: {name} %{{y:,.1f}}<extra></extra>",
         }
         for axis, (heights, name, colour) in curves.items()
     ]
@@ -43,12 +44,12 @@ def sweep_figure(trials: Sequence[SweepResult], title: str, current: int) -> Fig
     return figure(
         traces,
         title,
-        "Bound (nats)",
+        "ELBO (nats)",
         equal_axes=False,
         showlegend=False,
         xaxis={"anchor": "y2", "tickvals": values},
         yaxis={**y_axis, "domain": [0.54, 1]},
-        yaxis2={**y_axis, "domain": [0, 0.46], "title": {"text": "Gain (nats)"}},
+        yaxis2={**y_axis, "domain": [0, 0.46], "title": {"text": "Over the null model"}},
         shapes=[line | {"line": {"color": GREY, "dash": "dot", "width": 1.5}}],
         margin={"t": 12},
     )
@@ -59,12 +60,16 @@ def comparison_figure(
     colour: pd.Series | None = None,
     truth: DataView | None = None,
     *,
+    label: str = "",
     images: bool = False,
     revision: str = "kept",
 ) -> Figure:
-    """A grid with a panel for each method so far, and one for the true coordinates if known."""
+    """A grid with a panel for each method so far, and one for the true coordinates if known.
+
+    `label` names the classes that the 1-NN errors are for.
+    """
     rows = entries[0].rows
-    panels: list[tuple[str, Floats | None]] = [(_heading(e), e.picture) for e in entries]
+    panels: list[tuple[str, Floats | None]] = [(_heading(e, label), e.picture) for e in entries]
     if truth is not None:
         panels.insert(0, (f"<b>Truth</b><br>{plain(', '.join(truth.names))}", truth.points[rows]))
     colour = None if colour is None else colour.iloc[rows]
@@ -88,7 +93,7 @@ def comparison_figure(
         headings.append({"text": heading, "font": {"size": 13}, **where, **anchors})
         if points is None:
             continue
-        for trace in point_traces(spread(points)[:, :2], colour, images=images, size=4):
+        for trace in point_traces(jittered(points)[:, :2], colour, images=images, size=4):
             trace["customdata"] = np.take(rows, trace["customdata"]).tolist()
             if place:
                 trace["showlegend"] = trace["marker"]["showscale"] = False
@@ -101,12 +106,13 @@ def comparison_figure(
     )
 
 
-def _heading(entry: MethodResult) -> str:
+def _heading(entry: MethodResult, label: str) -> str:
     scores, title = entry.scores, f"<b>{entry.attempt.method}</b>"
     if scores is None:
         return f"{title}<br>failed"
     if scores.r_squared is not None:
         return f"{title}<br>R² {scores.r_squared:.3f}"
     if scores.neighbor_error is not None:
-        return f"{title}<br>1-NN error {scores.neighbor_error:.1%}"
+        name = plain(label if len(label) <= _MAX_LABEL_LENGTH else f"{label[:_MAX_LABEL_LENGTH]}…")
+        return f"{title}<br>1-NN error {scores.neighbor_error:.1%} ({name})"
     return f"{title}<br>trustworthiness {scores.trustworthiness:.3f}"

@@ -7,7 +7,7 @@ from dash import html
 
 from manifold_core.backend import embedding_shapes as shapes
 from manifold_core.backend.cache import Call
-from manifold_core.backend.lessons import EdgeTrial, edge_trials
+from manifold_core.backend.embedding_studies import EdgeExperiment, edge_experiments
 from manifold_core.lllvm import FitProgress
 
 from ..common.address import Changes
@@ -18,7 +18,7 @@ from ..common.plot import Plot
 from ..common.settings import Choice, View
 from ..embedding import fitted, studies
 from ..embedding.settings import ADDED, FIT, NEIGHBOURS, ORIGINAL, PART, first_graph, recipe
-from ..figures.embedding import Edges, bound_figure, data_figure, embedding_figure
+from ..figures.embedding import Edges, data_figure, elbo_figure, embedding_figure
 from ..figures.embedding_studies import comparison_figure
 from ..figures.theme import Figure, message_figure
 from .lesson import OF_LESSON, Exhibit, Formula, Lesson, Panel, own
@@ -78,11 +78,11 @@ def _draw_method(view: View) -> tuple[Figure, Any]:
     return figure, html.P([score, "Colour is the true distance along the roll."])
 
 
-def trials_call(view: View) -> Call[dict[str, EdgeTrial]]:
-    return edge_trials.call(data_spec(view), recipe(view).unedited)
+def trials_call(view: View) -> Call[dict[str, EdgeExperiment]]:
+    return edge_experiments.call(data_spec(view), recipe(view).unedited)
 
 
-def _trial(view: View) -> EdgeTrial | None:
+def _trial(view: View) -> EdgeExperiment | None:
     trials = trials_call(view).peek()
     return None if trials is None else trials[view[EDGE]]
 
@@ -92,7 +92,7 @@ def _added(view: View) -> Changes:
     return {ADDED: trial.added} if trial and trial.added else {}
 
 
-def _edges(trial: EdgeTrial) -> Edges:
+def _edges(trial: EdgeExperiment) -> Edges:
     return {"Edges": trial.result.model.edges_, "Added": np.array(trial.added)}
 
 
@@ -116,13 +116,13 @@ def _draw_edited(view: View) -> tuple[Figure, Any]:
 
 def _draw_bound(view: View) -> tuple[Figure, Any]:
     if (trial := _trial(view)) is None:
-        return message_figure("The bounds follow the fits."), None
-    if trial.result.compared is None:
+        return message_figure("The ELBOs follow the fits."), None
+    if trial.result.edits is None:
         model = trial.result.model
-        return bound_figure(model.lower_bounds_), statistic("Bound", signed(model.lower_bound_, 1))
-    before, after = trial.result.compared
-    change = statistic("Change in the bound", f"{signed(trial.change, 1)} nats")
-    return bound_figure(after.lower_bounds_, before.lower_bounds_), change
+        return elbo_figure(model.lower_bounds_), statistic("ELBO", signed(model.lower_bound_, 1))
+    before, after = trial.result.edits.full_runs
+    change = statistic("Change in the ELBO", f"{signed(trial.change, 1)} nats")
+    return elbo_figure(after.lower_bounds_, before.lower_bounds_), change
 
 
 def _draw_methods(view: View) -> tuple[Figure, str]:
@@ -134,14 +134,16 @@ def _draw_methods(view: View) -> tuple[Figure, str]:
     caption = f"All embed the same {len(entries[0].rows):,} rows."
     if truth is not None:
         caption += " Each is turned to match the true coordinates."
-    return comparison_figure(entries, colour, truth, revision=str(recipe(view))), caption
+    return comparison_figure(
+        entries, colour, truth, label=studies.label_name(view), revision=str(recipe(view))
+    ), caption
 
 
 _METHODS = Panel(Plot("lesson-methods", studies.GRID.title), _draw_methods, studies.GRID)
 _EDGE_PANELS = [
     Panel(Plot("lesson-graph", "The roll and its graph"), _draw_graph, fitted.DATA),
     Panel(Plot("lesson-edited", "Embedding"), _draw_edited, fitted.LATENT),
-    Panel(Plot("lesson-bound", "Lower bound"), _draw_bound, fitted.BOUND),
+    Panel(Plot("lesson-bound", "Evidence lower bound"), _draw_bound, fitted.BOUND),
 ]
 
 
@@ -169,9 +171,10 @@ UNROLLING = Lesson(
     "Local linear maps unroll a surface",
     "LL-LVM paper",
     [
-        "A rolled-up sheet is curved, but any small patch of it is nearly flat. **LL-LVM** gives "
-        "each point *y* flat coordinates *x*, and a linear map *C* of its own, which takes steps "
-        "on the sheet to steps in the data. For neighbours *i* and *j*:",
+        "A rolled-up sheet is curved, but any small patch of it is nearly flat. The locally linear "
+        "latent variable model, **LL-LVM**, gives each point *y* flat coordinates *x*, and a "
+        "linear map *C* of its own, which takes steps on the sheet to steps in the data. For "
+        "neighbours *i* and *j*:",
         Formula(
             r"y_j - y_i \;\approx\; C_i\,(x_j - x_i)",
             "y j minus y i is approximately C i times x j minus x i.",
@@ -204,15 +207,15 @@ UNROLLING = Lesson(
 
 WRONG_EDGE = Lesson(
     "edge",
-    "One wrong edge ruins an embedding, and the bound notices",
+    "One wrong edge ruins an embedding, and the ELBO notices",
     "LL-LVM paper",
     [
         "Methods that work from a neighbour graph believe every edge. An edge that jumps between "
         "two layers of the roll, a **short circuit**, claims that two distant parts of the sheet "
         "touch. The embedding folds to make it so.",
         "Isomap or LLE would return the folded picture without complaint. LL-LVM is a probability "
-        "model, so each fit comes with a lower bound on the evidence for the data *Y*, given the "
-        "graph *G*:",
+        "model, so each fit comes with an **evidence lower bound** (ELBO) for the data *Y*, given "
+        "the graph *G*:",
         Formula(
             r"\log p(Y \mid G) \;\ge\; \mathbb{E}_q\!\left[\log"
             r" \frac{p(Y, C, x \mid G)}{q(C)\,q(x)}\right]",
@@ -220,11 +223,11 @@ WRONG_EDGE = Lesson(
             "joint density over q.",
         ),
         "No smooth set of maps explains both the false edge and the true ones around it, so the "
-        "bound drops. That takes no knowledge of the true sheet, so it can be tried on real data.",
+        "ELBO drops. That takes no knowledge of the true sheet, so it can be tried on real data.",
         "Compare only graphs that are nearly the same. Fewer edges nearly always score higher, so "
-        "the bound cannot choose the number of neighbours.",
+        "the ELBO cannot choose the number of neighbours.",
     ],
-    "Choose None to see the sheet that one edge spoiled. Then choose Harmless, which adds an edge "
-    "between two points that really are close: the sheet stays flat, and the bound barely moves.",
+    "Choose None to see the sheet that one edge spoiled. Then choose Harmless, an edge just as "
+    "long that lies along the sheet: the sheet stays flat, and the ELBO barely moves.",
     EDGE_EXHIBIT,
 )

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -11,7 +13,7 @@ SMALL = "/embedding?dataset=s_curve&size=250&neighbours=7"
 def open_fit(page, address=SMALL):
     page.goto(address)
     wait_for_job(page, "embedding")
-    expect(page.locator("#embedding-bound-caption")).to_contain_text("Gain")
+    expect(page.locator("#embedding-bound-caption")).to_have_text(re.compile(r"^ELBO [−\d]"))
     wait_for_plot(page, LATENT, "plot.data.some(trace => trace.hovertext)")
 
 
@@ -52,17 +54,56 @@ def test_the_two_plots_share_hover_and_selection(page):
     assert read_plot(page, "plot.data.at(-1).x.length", DATA) == chosen > 0
 
 
-def test_an_edge_between_two_clicked_points_lowers_the_bound(page):
+def test_an_edge_between_two_clicked_points_lowers_the_elbo(page):
     open_fit(page, f"{SMALL}&part=edges&picture=2")
     for pick in ("min", "max"):
         page.mouse.move(*pixels_of_extreme(page, pick), steps=2)
         expect(page.locator(f"{LATENT} .hovered")).to_be_visible()
         page.mouse.down()
         page.mouse.up()
+        if pick == "min":
+            expect(page.locator(f"{LATENT} .picked")).to_be_visible()
     expect(page.locator("#embedding-bound-caption")).to_contain_text("Change −")
     wait_for_plot(page, LATENT, has_trace("Added"))
+
+    added = page.locator("[data-setting=add_edges] [type=text]")
+    edge = added.input_value()
+    added.fill(f"{edge},3-x")
+    added.press("Enter")
+    expect(page.locator("[data-setting=add_edges] [role=alert]")).to_contain_text("pairs")
+    k = page.locator("[data-setting=neighbours] [type=text]")
+    k.fill("8")
+    k.press("Enter")
+    page.wait_for_url(re.compile("neighbours=8"))
+    assert f"add_edges={edge}&" in f"{page.url}&"
     page.get_by_role("link", name="Undo all").click()
-    expect(page.locator("#embedding-bound-caption")).to_contain_text("Gain")
+    expect(page.locator("#embedding-bound-caption")).to_have_text(re.compile(r"^ELBO [−\d]"))
+
+
+def test_turning_the_scene_picks_no_point_but_a_click_does(page):
+    open_fit(page, f"{SMALL}&part=edges")
+    wait_for_plot(page, DATA, "explorer.plotly.scene(plot)")
+
+    def press_on_a_point():
+        place = "(({x, y, z}) => [x[0], y[0], z[0]])(plot._fullData.at(-1))"
+        x, y = read_plot(page, f"explorer.plotly.pixelsOf(plot, {place})", DATA)
+        box = page.locator(f"{DATA} .js-plotly-plot").bounding_box()
+        page.mouse.move(box["x"] + x, box["y"] + y, steps=3)
+        expect(page.locator(f"{LATENT} .hovered")).to_be_visible()
+        page.mouse.down()
+        return box["x"] + x, box["y"] + y
+
+    eye = "explorer.plotly.scene(plot).camera.eye.x"
+    before = read_plot(page, eye, DATA)
+    x, y = press_on_a_point()
+    page.mouse.move(x + 40, y, steps=3)
+    page.mouse.up()
+    wait_for_plot(page, DATA, f"{eye} !== {before}")
+    expect(page.locator(".linked-points .picked")).to_have_count(0)
+    press_on_a_point()
+    page.mouse.up()
+    expect(page.locator(f"{LATENT} .picked")).to_be_visible()
+    assert "add_edges" not in page.url
 
 
 def test_new_rows_are_placed_and_the_embedding_becomes_the_data(page, tmp_path):
