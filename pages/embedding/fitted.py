@@ -197,7 +197,7 @@ def _elbo(result: Embedding) -> tuple[Figure, list[Any]]:
     if edits.before.stopped_early_:
         ends = f"{signed(before.lower_bound_, 1)} → {signed(after.lower_bound_, 1)}"
         caption = [
-            html.Div([*drawn, "as drawn, stopped early"]),
+            html.Div([*drawn, "stopped early, so not comparable"]),
             html.Div([statistic("Run to the end", ends), change]),
         ]
     return elbo_figure(after.lower_bounds_, before.lower_bounds_), caption
