@@ -12,7 +12,7 @@ import pandas as pd
 from benchmarks.harness import Row, measure
 from manifold_core.backend import uploads
 from manifold_core.backend.datasets import DataSpec, prepared
-from manifold_core.data import Table, load_example, prepare
+from manifold_core.data import Table, load_example, prepare, suggest_dimensions
 from manifold_core.data.table import Column
 
 
@@ -26,8 +26,10 @@ def _table(n_rows: int, n_columns: int) -> Table:
 def rows() -> Iterator[Row]:
     yield measure("Generate an arc of 100,000", partial(load_example, "arc", size=100_000))
     yield measure("Load and prepare MNIST 1", lambda: prepare(load_example("mnist_1")))
-    for shape in [(1_000_000, 2), (100_000, 10), (1_000_000, 10), (1_000, 5_000)]:
+    for shape in [(1_000_000, 2), (100_000, 10), (1_000_000, 10), (5_000, 1_000), (5_000, 10_000)]:
         yield measure("Prepare {:,} × {:,}".format(*shape), partial(prepare, _table(*shape)))
+    data = prepare(_table(100_000, 50))
+    yield measure("Suggest the dimensions of 100,000 × 50", partial(suggest_dimensions, data))
     yield measure("Find prepared points again, as each frame does", lambda: prepared(DataSpec()))
 
     content = _table(200_000, 10).frame.to_csv(index=False, float_format="%.6f").encode()

@@ -10,14 +10,17 @@ from manifold_core.data import survey
 
 # "PC1", "X_pca_0", "Comp.1", "Axis 1 (45.2%)", "umap_x".
 _NUMBERED = re.compile(r"(.*?)[\W_]*(\d{1,5}|(?<=[\W_])[xyzXYZ]|(?<=[a-z])[XYZ])(?:\s*[(\[].*)?")
+# "PC1_AVG", "PC1: 45.2%".
+_NUMBERED_WITHIN = re.compile(r"(\D*?)[\W_]*(\d{1,5})[\W_].*")
 _COMPONENT_STEM = re.compile(
-    r"(.* )?(pc[aos]?|pcoa|prin|comp|components?|dim|dimension|axis|ev|evec|eigenvec(tor)?|n?mds"
+    r"(.* )?(pc[aos]?|pcoa|prin|fac|comp|components?|dim|dimension|axis|ev|evec|eigenvec(tor)?|n?mds"
     r"|[dir]c|ica|lsi|svd|harmony|diffmap|latent|(pca?|component) scores?|principal coordinate)"
 )
 _LAYOUT_STEMS = {"UMAP": re.compile(r"\bumap\b"), "t-SNE": re.compile(r"\bt ?sne\b")}
 # What PLINK and EIGENSOFT call their files of scores.
 _COMPONENT_FILE = re.compile(r"\.(eigenvec|evec)(\.\w+)?$", re.IGNORECASE)
 _LONGITUDE, _LATITUDE = {"lon", "long", "lng", "longitude"}, {"lat", "latitude"}
+_MAP_UNITS = {"deg", "degree", "degrees", "dd", "decimal", "wgs", "east", "north", *"ewnsxy"}
 
 
 def words_of(name: str) -> list[str]:
@@ -60,10 +63,15 @@ def map_axes(frame: pd.DataFrame, names: Sequence[str]) -> list[str]:
 
     def candidates(spellings: set[str], limit: float) -> Iterable[tuple[frozenset[str], str]]:
         for name in names:
-            words = frozenset(words_of(name))
+            words = [word for word in words_of(name) if word not in _MAP_UNITS]
+            # "start_lat" and "latitude_start" are places, but "lat_accel" is lateral.
+            is_named = spellings & {
+                *words[-1:],
+                *(word for word in words if word.endswith("itude")),
+            }
             # The median, since a few cells may be mistyped or stand for a missing value.
-            if words & spellings and frame[name].abs().median() <= limit:
-                yield words - spellings - {"e", "w", "n", "s", "x", "y", "east", "north"}, name
+            if is_named and frame[name].abs().median() <= limit:
+                yield frozenset(words) - spellings, name
 
     latitudes = dict(candidates(_LATITUDE, 90))
     for rest, longitude in candidates(_LONGITUDE, 360):
@@ -100,7 +108,7 @@ def _numbered_series(names: Sequence[str]) -> dict[str, list[str]]:
     """Names that share a stem and count from 0 or 1, in the order of their numbers."""
     by_stem: dict[str, dict[int, str]] = {}
     for name in names:
-        if len(name) <= 100 and (match := _NUMBERED.fullmatch(name)):
+        for match in filter(None, (p.fullmatch(name[:100]) for p in (_NUMBERED, _NUMBERED_WITHIN))):
             number = int(match[2]) if match[2].isdecimal() else "xyz".index(match[2].lower())
             by_stem.setdefault(match[1], {}).setdefault(number, name)
     return {

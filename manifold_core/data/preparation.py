@@ -63,7 +63,7 @@ def prepare(
     _check_counts(table, names)
     values = table.frame[names].to_numpy(np.float64)
     _check_magnitudes(values, names)
-    remarks = []
+    requested, remarks = tuple(names), []
     if columns is None and _is_map(table, names):
         remarks.append(f"Shown as a map, with “{names[0]}” across and “{names[1]}” up.")
 
@@ -136,6 +136,7 @@ def prepare(
         table=table,
         index=index,
         columns=tuple(names),
+        requested_columns=requested,
         method=method,
         scaling=scaling,
         trim=trim,

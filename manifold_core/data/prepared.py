@@ -31,6 +31,8 @@ class Prepared:
         The position of each point in ``table.frame``.
     columns : tuple of str
         The chosen columns. Without PCA, the first `n_dimensions` of them are the points.
+    requested_columns : tuple of str
+        The same, before any was left out for being constant or for its gaps.
     centre, scale : ndarray of shape (n_columns,)
         `all_columns` is the chosen columns less `centre`, over `scale`.
     basis : ndarray of shape (n_dimensions, n_columns)
@@ -46,6 +48,7 @@ class Prepared:
     table: Table = field(repr=False)
     index: pd.Index = field(repr=False)
     columns: tuple[str, ...] = field(repr=False)
+    requested_columns: tuple[str, ...] = field(repr=False)
     method: Method
     scaling: Scaling
     trim: bool
@@ -221,13 +224,19 @@ class Prepared:
         if isinstance(rows, pd.DataFrame):
             rows = rows.set_axis(self._matched_names(rows), axis=1)[list(self.columns)]
         values = np.atleast_2d(np.asarray(rows, dtype=np.float64))
+        if values.shape[1] == len(self.requested_columns) > len(self.columns):
+            values = values[:, pd.Index(self.requested_columns).get_indexer(self.columns)]
         if values.shape[1] != len(self.columns):
             raise ValueError(f"Expected {len(self.columns)} columns, and got {values.shape[1]}.")
         return np.ascontiguousarray((values - self.centre) / self.scale)
 
     def for_rows(self, rows: Table | pd.DataFrame | ArrayLike) -> "Prepared":
         """New rows, prepared as these were, with their own ids and annotations: see `matching`."""
-        table = self.matching(as_table(rows))
+        table = as_table(rows)
+        # An array's columns are in the chosen order, as for `transform`, and a file's in its own.
+        if not isinstance(rows, Table | pd.DataFrame) and len(table.columns) == len(self.columns):
+            table = _renamed(table, list(self.columns))
+        table = self.matching(table)
         if not table.complete.any():
             raise ValueError("None of the new rows has a value in every chosen column.")
         points, index = self.transform(table.features), table.features.index
@@ -240,9 +249,13 @@ class Prepared:
         position, if it has as many columns as the original file or as were chosen.
         """
         if not new.reading.header and not set(self.columns) <= set(new.frame.columns):
-            for names in (list(self.table.frame.columns), self.table.names("feature")):
+            for names in (
+                self.table.frame.columns,
+                self.table.names("feature"),
+                self.requested_columns,
+            ):
                 if len(names) == len(new.columns):
-                    new = _renamed(new, names)
+                    new = _renamed(new, list(names))
                     break
         return _renamed(new, self._matched_names(new.frame)).with_features(self.columns)
 

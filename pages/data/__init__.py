@@ -13,7 +13,6 @@ from manifold_core.data import Prepared
 from manifold_core.data.dimensions import MAX_ROWS
 from manifold_core.data.drawing import is_drawing
 from manifold_core.data.examples import SHAPES
-from manifold_core.data.readers.contents import unique_names
 
 from ..common.address import link
 from ..common.controls import control
@@ -34,7 +33,7 @@ from ..common.data import (
     data_title,
     source_table,
 )
-from ..common.export import offer
+from ..common.export import coordinates_table, offer, rows_table
 from ..common.layout import workspace
 from ..common.live import Live
 from ..common.plot import Plot
@@ -180,9 +179,7 @@ def _notes(view: View, data: Prepared | None) -> list[Any]:
 def _points_table(view: View) -> pd.DataFrame:
     data = current_data(view)
     others = [name for name in data.metadata.columns if name != data.row_ids.name]
-    points = data.to_frame(data.points).set_axis(data.index)
-    joined = pd.concat([data.row_ids, points, data.metadata[others]], axis=1)
-    return joined.set_axis(unique_names(list(joined.columns)), axis=1)
+    return rows_table(data, coordinates_table(data, data.points), columns=others)
 
 
 offer(

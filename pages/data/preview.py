@@ -10,7 +10,7 @@ from dash import html
 from manifold_core.backend import uploads
 from manifold_core.backend.datasets import DataSpec, prepared, table_of
 from manifold_core.data import Prepared, Table
-from manifold_core.data.readers import DELIMITERS, ENCODINGS
+from manifold_core.data.readers import DELIMITERS
 from manifold_core.data.table import Column
 
 from ..common.address import link
@@ -37,6 +37,23 @@ READING_OPTIONS = {
     "skip_rows": "Rows to skip",
     "header": "First row",
     "genes": "Genes to add",
+}
+ENCODINGS = {
+    "utf-8-sig": "Unicode (UTF-8)",
+    "utf-16": "Unicode (UTF-16)",
+    "cp1252": "Western European (Windows)",
+    "mac-roman": "Western European (Mac)",
+    "cp1250": "Central European",
+    "cp1257": "Baltic",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp932": "Japanese",
+    "gb18030": "Chinese, simplified",
+    "cp950": "Chinese, traditional",
+    "cp949": "Korean",
 }
 UNMATCHED_NOTES = ("No label for", "No row for")
 ROLES = {"feature": "annotation", "label": "class", "id": "id", "other": "annotation"}

@@ -21,7 +21,17 @@ def opened(frame, **options):
 
 @pytest.mark.parametrize(
     "pattern",
-    ["PC{}", "pc_{}", "Comp.{}", "X_pca_{}", "Axis {} (9%)", "PCoA{}", "genoPC{}", "MDS{}"],
+    [
+        "PC{}",
+        "pc_{}",
+        "Comp.{}",
+        "X_pca_{}",
+        "Axis {} (9%)",
+        "PCoA{}",
+        "genoPC{}",
+        "MDS{}",
+        "PC{}_AVG",
+    ],
 )
 def test_named_components_are_used_as_they_are_and_the_rest_annotates(pattern):
     # One species only: these scores are neither centred nor uncorrelated.
@@ -38,10 +48,11 @@ def test_scores_under_any_name_are_known_by_their_values(names):
     assert np.array_equal(opened(pd.DataFrame(SCORES, columns=names)).points, SCORES[:, :2])
 
 
-def test_independent_measurements_and_lipids_are_not_taken_for_components():
+def test_independent_measurements_and_similar_names_are_not_taken_for_components_or_maps():
     frame = pd.DataFrame(RANDOM.normal(size=(20_000, 2)) * [1000, 1], columns=["x1", "x2"])
     assert opened(frame).scaling == "standardize"
-    assert len(opened(SIZES.set_axis(["PC 34", "PC 36", "SM 18"], axis=1)).columns) == 3
+    for names in (["PC 34:1", "PC 36:2", "SM 18:1"], ["lat_accel", "long_accel", "speed"]):
+        assert len(opened(SIZES.set_axis(names, axis=1)).columns) == 3
 
 
 def test_a_table_stored_with_every_number_as_a_feature_opens_on_its_components():
@@ -126,3 +137,16 @@ def test_new_rows_keep_their_own_ids_and_are_matched_in_any_order_and_case():
 def test_real_files_open_as_they_are(shared, name, columns):
     data = prepare(read_table(shared / "data" / name))
     assert (data.method, data.scaling, len(data.columns)) == ("columns", "none", columns)
+
+
+def test_an_array_is_placed_with_or_without_the_columns_that_were_left_out():
+    values = np.insert(SIZES.to_numpy(), 1, 0, axis=1)
+    data = prepare(as_table(values), columns=[f"column {n}" for n in (4, 2, 1, 3)])
+    for rows in (values[:, [3, 1, 0, 2]], values[:, [3, 0, 2]]):
+        assert np.allclose(data.transform(rows), data.points)
+    assert np.allclose(data.for_rows(values[:, [3, 0, 2]]).points, data.points)
+
+
+def test_ratings_named_like_components_are_measurements():
+    ratings = pd.DataFrame(RANDOM.integers(1, 6, (150, 4)), columns=["comp1", "comp2", "q1", "q2"])
+    assert len(opened(ratings).columns) == 4
