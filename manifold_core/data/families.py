@@ -13,8 +13,9 @@ _NUMBERED = re.compile(r"(.*?)[\W_]*(\d{1,5}|(?<=[\W_])[xyzXYZ]|(?<=[a-z])[XYZ])
 # "PC1_AVG", "PC1: 45.2%".
 _NUMBERED_WITHIN = re.compile(r"(\D*?)[\W_]*(\d{1,5})[\W_].*")
 _COMPONENT_STEM = re.compile(
-    r"(.* )?(pc[aos]?|pcoa|prin|fac|comp|components?|dim|dimension|axis|ev|evec|eigenvec(tor)?|n?mds"
-    r"|[dir]c|ica|lsi|svd|harmony|diffmap|latent|(pca?|component) scores?|principal coordinate)"
+    r"(.* )?(pc[aos]?|pcoa|prin|fac|comp|components?|dim|dimension|axis|ev|evec|eigenvec(tor)?"
+    r"|n?mds|[dir]c|ica|lsi|svd|harmony|diffmap|latent|(pca?|component) scores?"
+    r"|principal coordinate)"
 )
 _LAYOUT_STEMS = {"UMAP": re.compile(r"\bumap\b"), "t-SNE": re.compile(r"\bt ?sne\b")}
 # What PLINK and EIGENSOFT call their files of scores.

@@ -114,6 +114,9 @@ def _plane_layout(
 
 def _stretched_ranges(data: Prepared, axes: list[int]) -> dict[int, Floats]:
     """The range of the axis, if any, on which equal scales would leave the points no room."""
+    # A drawing or a generated shape has one unit, and is as slender as it was meant to be.
+    if data.table.facts.preparation.get("scaling") == "none":
+        return {}
     drawn = data.points[shown_rows(len(data.points))][:, axes]
     low, high = np.quantile(drawn, [0.01, 0.99], axis=0)
     widths = high - low

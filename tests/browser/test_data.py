@@ -66,6 +66,8 @@ def test_an_upload_is_prepared_by_choices_that_a_reload_keeps(page):
 
     page.click("[data-setting=method] [value=columns]")
     wait_for_points(page, 40)
+    uses = ["1 · used", "2 · used", "3 · left out", "4 · class"]
+    expect(page.locator(".preview th small")).to_have_text(uses)
     page.get_by_label("x axis").select_option(label="wing")
     wait_for_axes(page, "wing", "beak")
     page.reload()
