@@ -62,7 +62,7 @@ class Live:
         self._reads = [item for item in dependencies if not isinstance(item, Output)]
         for item in self._reads:
             if isinstance(item, Input):
-                _forward(item.component_id, item.component_property)
+                _forward(str(item.component_id), item.component_property)
 
         def register(draw: Callable) -> Callable:
             self._draw = draw

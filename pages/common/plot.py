@@ -56,7 +56,7 @@ class Plot:
                 html.Div([html.H2(self.title), toolbar], className="panel-head"),
                 html.Div([graph, overlay], className="panel-body"),
                 html.Div(caption, id=f"{self.name}-caption", className="caption"),
-                dcc.Store(id=self.clicked.component_id),
+                dcc.Store(id=str(self.clicked.component_id)),
             ],
             className="panel plot",
         )
