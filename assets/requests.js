@@ -10,7 +10,8 @@
     const response = await fetch(explorer.url(route), { ...options, body: JSON.stringify(body) }).catch(() => {
       throw new Error("The server cannot be reached. Is it still running?");
     });
-    if (!response.ok) throw new Error(`The server could not do that (error ${response.status}).`);
-    return response.json();
+    if (response.ok) return response.json();
+    const isExplained = response.headers.get("Content-Type")?.startsWith("text/plain");
+    throw new Error(isExplained ? await response.text() : `The server could not do that (error ${response.status}).`);
   };
 })();

@@ -74,9 +74,8 @@ def _choices(view: View, found: Sweep) -> list[Any]:
     lines = []
     for name, rule in (("Held-out chooses", "held_out"), ("Training chooses", "train")):
         row = found.curve.iloc[found.curve[rule].argmax()]
-        sigma = statistic(f"{name} σ =", f"{row['sigma']:.3g}")
-        scores = f"Training {signed(row['train'])}, held-out {with_error(row)}"
-        lines.append(html.P([sigma, scores]))
+        scores = statistic("Training", signed(row["train"])), statistic("Held-out", with_error(row))
+        lines += [html.P(f"{name} σ = {row['sigma']:.3g}:"), html.P(scores)]
     return lines
 
 

@@ -41,6 +41,9 @@ def test_the_curve_fills_in_and_a_click_sets_sigma_for_all_pages(page):
     wait_for_plot(page, CURVE, named("Kernel estimate"))
     expect(page.locator(f"{CURVE}-caption")).to_contain_text("a Gaussian mixture with the same K")
     expect(page.locator(CURVE)).to_contain_text("supported")
+    # What lesson 6 says of this data, its small arc.
+    train, held_out = (read_plot(page, f"{named(n)}.y", CURVE) for n in ("Training", "Held-out"))
+    assert all(seen > unseen for seen, unseen in zip(train, held_out, strict=True))
 
     sigma = read_plot(page, f"{named('Held-out')}.x[11]", CURVE)
     across = read_plot(page, f"(x => x._offset + x.d2p({sigma}))(plot._fullLayout.xaxis)", CURVE)
