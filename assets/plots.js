@@ -85,7 +85,6 @@
     onClick(graph, ({ points }) => {
       const data = { points: points.map(({ x, y }) => ({ x, y })), at: performance.now() };
       window.dash_clientside.set_props(`${holder.id}-clicked`, { data });
-      window.dash_clientside.set_props(holder.id, { clickData: data });
     });
     document.dispatchEvent(new CustomEvent("explorer:graph", { detail: graph }));
   }

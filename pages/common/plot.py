@@ -35,26 +35,21 @@ class Plot:
         return Input(f"{self.name}-clicked", "data")
 
     def panel(
-        self,
-        figure: Figure | None = None,
-        caption: Any = None,
-        *,
-        tools: Any = None,
-        overlay: Any = None,
+        self, figure: Figure | None = None, caption: Any = None, *, tools: Any = None
     ) -> html.Section:
-        """The panel. `tools` joins the toolbar and `overlay` lies over the graph.
+        """The panel. `tools` joins the toolbar.
 
         A `caption` given here is fixed: give none if a callback writes it.
         """
         first: dict[str, Any] = {
             "data-figure": to_json_plotly(figure or message_figure("Drawing…"))
         }
-        graph = html.Div(id=self.name, className="graph dash-graph", **first)
+        graph = html.Div(id=self.name, className="graph", **first)
         toolbar = html.Div([tools, export_button(self.name, "button")], className="toolbar")
         return html.Section(
             [
                 html.Div([html.H2(self.title), toolbar], className="panel-head"),
-                html.Div([graph, overlay], className="panel-body"),
+                html.Div(graph, className="panel-body"),
                 html.Div(caption, id=f"{self.name}-caption", className="caption"),
                 dcc.Store(id=str(self.clicked.component_id)),
             ],

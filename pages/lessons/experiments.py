@@ -74,10 +74,10 @@ EXPERIMENTS = [
         "LL-LVM paper",
         "swiss_roll",
         "LL-LVM unrolls a Swiss roll, and a short circuit in its graph lowers the variational "
-        "bound, so the bound can tell the better graph.",
+        "bound (ELBO), so the ELBO can tell the better graph.",
         "The roll is a fresh sample. The short circuit joins the two points that are nearest in "
-        "space for how far apart they are along the graph. As a control, we also join the two "
-        "nearest points that have no edge.",
+        "space for how far apart they are along the graph. As a control, we also add an edge "
+        "of the same length that lies along the sheet.",
         _when_done(trials_call, findings.of_edges),
         EDGE_EXHIBIT,
     ),

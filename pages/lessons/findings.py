@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from manifold_core.backend.embedding_studies import MethodResult
-from manifold_core.backend.lessons import EdgeTrial
+from manifold_core.backend.embedding_studies import EdgeExperiment, MethodResult
 
 from ..common.fitting import signed, verdict
 
@@ -43,16 +42,16 @@ def of_curve(curve: pd.DataFrame, references: pd.DataFrame) -> list[str]:
     return [regions, choice, rivals]
 
 
-def of_edges(trials: dict[str, EdgeTrial]) -> list[str]:
+def of_edges(trials: dict[str, EdgeExperiment]) -> list[str]:
     clean, harmless, short = (trials[kind] for kind in ("none", "harmless", "short"))
     is_noticed = -short.change > NOTICED * abs(harmless.change)
     return [
         f"One short circuit takes R² to the flat sheet from {clean.r_squared:.3f} to "
-        f"{short.r_squared:.3f}, and changes the bound by {signed(short.change, 1)} nats. A "
+        f"{short.r_squared:.3f}, and changes the ELBO by {signed(short.change, 1)} nats. A "
         f"harmless edge changes it by {signed(harmless.change, 1)}.",
         "The claim reproduces."
         if is_noticed
-        else "The claim does not reproduce: the bound does not single out the short circuit.",
+        else "The claim does not reproduce: the ELBO does not single out the short circuit.",
     ]
 
 
