@@ -29,8 +29,6 @@ Result = TypeVar("Result")
 Reply = dict[str, Any]
 
 SMALL_BYTES = 5_000_000
-# What waitress holds in memory.
-UNBUFFERED_BYTES = 512 * 1024
 # A request that waits holds one of the server's few threads. Any more wait in their browsers.
 MAX_WAITING = 1
 _reading = threading.Lock()
@@ -123,7 +121,7 @@ def _check_room(size: int) -> None:
     """The web server puts a large request in a temporary file, and hangs up if it cannot."""
     with storage_errors():
         free = shutil.disk_usage(tempfile.gettempdir()).free
-    if size > max(free, UNBUFFERED_BYTES):
+    if size > free:
         raise ValueError(
             f"The server’s temporary folder is full: the file needs {size / 1e6:,.1f} MB, and "
             f"{free / 1e6:,.1f} MB are free. Make room there, or set TMPDIR to another folder."
@@ -145,7 +143,7 @@ def install_routes(app: Dash) -> None:
     @app.server.get(f"{route}/ready")
     @replying
     def ready_for_upload() -> Reply:
-        """Whether a file of this size is worth sending now."""
+        """Asked after a file was turned away or cut off: is it worth sending again now?"""
         _check_room(flask.request.args.get("bytes", 0, type=int))
         with _place_in_queue():
             return {}
