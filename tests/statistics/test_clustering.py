@@ -103,14 +103,16 @@ def test_unit_origin_rotation_and_constant_columns_change_nothing(rounded):
 def test_repeated_rows_count_once():
     X, _ = moons()
     expected = GeodesicClustering().fit_predict(X)
-    for repeated in (np.tile(X, (3, 1)), np.vstack([X, X[[7] * 500]])):
+    nearly = np.vstack([X * (1 + 1e-15 * copy) for copy in range(4)])
+    for repeated in (np.tile(X, (3, 1)), np.vstack([X, X[[7] * 500]]), nearly):
         found = GeodesicClustering().fit_predict(repeated)
         assert adjusted_rand_score(expected, found[: len(X)]) == 1
 
 
-def test_rounded_rows_keep_their_density():
-    X, classes = blobs([[0, 0], [5, 0]], 500)
-    model = GeodesicClustering().fit(np.round(X))
+@pytest.mark.parametrize(("size", "steps"), [(500, 1), (30_000, 8)])
+def test_rounded_rows_keep_their_density(size, steps):
+    X, classes = blobs([[0, 0], [5, 0]], size)
+    model = GeodesicClustering().fit(np.round(steps * X))
     assert model.n_clusters_ == 2
     assert adjusted_rand_score(classes, model.labels_) > 0.93
 

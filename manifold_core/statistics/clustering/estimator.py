@@ -25,7 +25,7 @@ MAX_CLUSTERS = 100
 MAX_DIMENSION = 50
 _NOISE_DENSITY_RATIO = 100.0
 _MIN_NOISE_DISTANCE_RATIO = 2.0
-_MAX_COORDINATE = 1e100
+_MAX_COORDINATE, _DECIMALS = 1e100, 9
 
 
 class GeodesicClustering(ClusterMixin, BaseEstimator):
@@ -70,9 +70,11 @@ class GeodesicClustering(ClusterMixin, BaseEstimator):
         self._centre = np.median(distinct, axis=0)
         self._unit = np.median(np.abs(distinct - self._centre).max(axis=1)) or 1.0
         points = self._rescale(data)
-        count = self._check_count(len(distinct_rows(points)[0]))
+        # Equal rows may differ in their last digits after a projection.
+        rows, repeats = distinct_rows(points.round(_DECIMALS))
+        count = self._check_count(len(rows))
         random = check_random_state(self.random_state)
-        sample = draw_sample(points, count or 1, random)
+        sample = draw_sample(points, rows, repeats, count or 1, random)
 
         n_rows = len(sample.rows)
         if n_rows < MIN_CLUSTER_SIZE or count in (1, n_rows):

@@ -63,7 +63,7 @@ def _merge(valleys: Valleys) -> list[_Merge]:
     candidates: dict[int, _Merge] = {}
     merges = []
     for _ in range(len(groups) - 1):
-        for index in stale:
+        for index in stale.tolist():
             group = groups[index]
             edge = graph.edges[:, group.edges[graph.costs[group.edges].argmin()]]
             targets[index] = labels[edge].sum() - index
