@@ -56,7 +56,7 @@ class Reading:
     decimal: str | None = None
     parts: tuple[Part, ...] = ()
     encoding: str | None = None
-    genes: tuple[str, ...] | None = None
+    genes: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         if self.genes is not None:

@@ -10,7 +10,6 @@ from typing import IO, Any, BinaryIO
 
 import numpy as np
 import pandas as pd
-import scipy.io
 import scipy.sparse
 from numpy.lib import format as npy
 
@@ -60,13 +59,11 @@ def dense(array: Any) -> np.ndarray:
 
 
 def read_numpy(file: BinaryIO, options: Reading) -> Contents:
-    openers: dict[str, Callable[[], IO[bytes]]]
-    if (data := file.read()).startswith(b"PK"):
+    data = file.read()
+    openers: dict[str, Callable[[], IO[bytes]]] = {"array": partial(io.BytesIO, data)}
+    if data.startswith(b"PK"):
         archive = zipfile.ZipFile(file)
-        members = [member for member in archive.namelist() if member.endswith(".npy")]
-        openers = {member.removesuffix(".npy"): partial(archive.open, member) for member in members}
-    else:
-        openers = {"array": partial(io.BytesIO, data)}
+        openers = {m[:-4]: partial(archive.open, m) for m in archive.namelist() if m[-4:] == ".npy"}
     if {"format", "shape", "data"} <= openers.keys():
         raise TableError("This is a sparse SciPy matrix. Save matrix.toarray() with numpy.save.")
     found = {name: _describe_npy(name, opener) for name, opener in openers.items()}
@@ -87,14 +84,6 @@ def _describe_npy(name: str, open_stream: Callable[[], IO[bytes]]) -> StoredArra
 
     cells = (math.prod(shape), len(dtype.names)) if dtype.names else shape
     return None if dtype.hasobject else StoredArray(name, cells, dtype.kind not in "SUM", load)
-
-
-def read_matrix_market(file: BinaryIO, options: Reading) -> Contents:
-    stream = partial(io.BytesIO, file.read())
-    rows, columns, entries, *_ = scipy.io.mminfo(stream())
-    limits.check_unpacked(8 * entries)
-    matrix = StoredArray("matrix", (rows, columns), True, lambda: dense(scipy.io.mmread(stream())))
-    return read_arrays({"matrix": matrix}, "", options)
 
 
 def read_arrays(
@@ -131,9 +120,7 @@ def read_arrays(
         extra = plain_contents({vector.name: vector.load().ravel() for vector in vectors})
         contents.annotate(extra.frame, "a separate array")
     contents.remarks[:0] = remarks
-    contents.reading = Reading(transpose=transpose)
-    if len(parts) > 1:
-        contents.reading = Reading(transpose=transpose, part=name, parts=parts)
+    contents.reading = Reading(transpose=transpose, part=name, parts=parts * (len(parts) > 1))
     return contents
 
 

@@ -1,6 +1,5 @@
 """From a file to a `Table`: read, turn, join the labels, and give the columns their roles."""
 
-import codecs
 import io
 import os
 from collections.abc import Iterator, Sequence
@@ -46,8 +45,10 @@ def read_table(
 
     Raises a ValueError that names the cause if there is no table of numbers or a limit is passed.
     """
-    options = Reading("", part, transpose, header, skip_rows, delimiter, decimal, (), encoding)
-    options = _checked(replace(options, genes=genes))  # type: ignore[arg-type]
+    options = Reading(
+        "", part, transpose, header, skip_rows, delimiter, decimal, (), encoding, genes
+    )
+    _check(options)
     if name is None:
         name = "table" if isinstance(source, bytes) else Path(source).name
     with _reading(source) as file:
@@ -65,7 +66,8 @@ def read_table(
     if name.lower().endswith(".eigenvec") and contents.reading.header is False:
         _mark_plink_ids(contents)
     contents.known = {c.name: c for c in guess_columns(contents.frame, contents.known)}
-    _require_numbers(list(contents.known.values()))
+    if not any(column.numeric for column in contents.known.values()):
+        raise TableError(_why_no_numbers(list(contents.known.values())))
     if labels is not None:
         with _reading(labels) as file:
             found = read_binary_or_decode(file, Reading(encoding=encoding))
@@ -81,7 +83,7 @@ def read_text(text: str, *, name: str = "pasted text", **options: Any) -> Table:
     return read_table(text.encode(errors="replace"), name=name, **options | {"encoding": "utf-8"})
 
 
-def _checked(options: Reading) -> Reading:
+def _check(options: Reading) -> None:
     for option, allowed, words in [
         ("delimiter", tuple(DELIMITERS), f"one of {tuple(DELIMITERS)}"),
         ("decimal", (".", ","), "'.' or ','"),
@@ -93,10 +95,9 @@ def _checked(options: Reading) -> Reading:
         if value is not None and (value not in allowed or isinstance(value, float)):
             raise TableError(f"{option} must be {words}, not {value!r}.")
     try:
-        io.TextIOWrapper(io.BytesIO(), codecs.lookup(options.encoding or "utf-8").name)
+        io.TextIOWrapper(io.BytesIO(), options.encoding or "utf-8")
     except (LookupError, TypeError):
         raise TableError(f"encoding must be a text codec, not {options.encoding!r}.") from None
-    return options
 
 
 @contextmanager
@@ -136,21 +137,18 @@ def _as_table(contents: Contents, name: str) -> Table:
 def _transposed(contents: Contents) -> Contents:
     """Swap rows and columns: the row names become the header, and the header becomes the ids."""
     frame = contents.frame
-    ids = [c.name for c in guess_columns(frame, contents.known) if c.role == "id"]
-    ids = [name for name in ids if name == frame.columns[0] or frame[name].dtype != np.float64]
-    numbers = frame.drop(columns=ids).select_dtypes(np.float64)
+    ids = [c for c in guess_columns(frame, contents.known) if c.role == "id"]
+    keys = [c.name for c in ids if c.name == frame.columns[0] or not c.numeric]
+    numbers = frame.drop(columns=keys).select_dtypes(np.float64)
     if numbers.empty:
         raise TableError("The table has no column of numbers to transpose into a point.")
     limits.check_shape(*numbers.shape[::-1])
-    names = frame[ids[0]].astype(str).str.removesuffix(".0") if ids else [""] * len(frame)
-    point, *names = unique_names(["point", *names]) if ids else ["point", *unique_names(names)]
-    turned = Contents(
-        pd.DataFrame(numbers.to_numpy().T, columns=names), contents.reading, contents.remarks
-    )
+    names = frame[keys[0]].astype(str).str.removesuffix(".0") if keys else [""] * len(frame)
+    cells = pd.DataFrame(numbers.to_numpy().T, columns=unique_names(names))
+    turned = Contents(cells, contents.reading, contents.remarks)
     if contents.reading.header is not False:
-        turned.frame.insert(0, point, numbers.columns)
-        turned.known[point] = Column(point, "id", "the file's column names", numeric=False)
-    if lost := list(frame.columns.difference([*numbers, *ids[:1]])):
+        turned.annotate(pd.DataFrame({"point": numbers.columns}), "the file's column names", "id")
+    if lost := list(frame.columns.difference([*numbers, *keys[:1]])):
         turned.remarks.append(f"Left out {quoted_list(lost)}: text cannot be transposed.")
     return turned
 
@@ -163,13 +161,7 @@ def _mark_plink_ids(contents: Contents) -> None:
             contents.known[name] = column
 
 
-def _require_numbers(columns: list[Column]) -> None:
-    if any(column.numeric for column in columns):
-        return
-    causes = [f"{quoted(c.name)}: {c.reason}" for c in columns if "not a number" in c.reason]
-    if causes:
-        raise TableError(f"No column holds only numbers. In {'; in '.join(causes[:3])}.")
-    raise TableError(
-        "The file holds no numbers to use as coordinates. If these are labels, "
-        "add them as a second file beside the file of vectors."
-    )
+def _why_no_numbers(columns: list[Column]) -> str:
+    if causes := [f"{quoted(c.name)}: {c.reason}" for c in columns if "not a number" in c.reason]:
+        return f"No column holds only numbers. In {'; in '.join(causes[:3])}."
+    return "The file holds no numbers. If these are labels, add them to the file of vectors."

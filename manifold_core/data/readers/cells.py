@@ -52,9 +52,8 @@ class Grid:
         self.rows = rows.stop
 
     def add_rows(self, rows: Sequence[Sequence[str | None]], lines: Sequence[int]) -> None:
-        if rows:
-            columns = [pa.array(column, pa.string()) for column in zip(*rows, strict=True)]
-            self.add(pa.record_batch(columns, names=[""] * self.width), lines)
+        columns = [pa.array(column, pa.string()) for column in zip(*rows, strict=True)]
+        self.add(pa.record_batch(columns, names=[""] * self.width), lines)
 
     def draft(self, position: int, name: str, marks: str) -> Draft:
         """Parse a column's text, under a second decimal mark if that reads more of it."""
@@ -81,18 +80,17 @@ class Grid:
         return Draft(name, Parsed(values, is_text, parsed.respelled), text, mark != marks[0])
 
 
-def type_cells(grid: Grid, names: Sequence[str] | None, decimal: str, guessed: bool) -> Contents:
+def type_cells(grid: Grid, names: Sequence[str], decimal: str, guessed: bool) -> Contents:
     """Type each column, using up the grid."""
     if not grid.rows:
         raise TableError("The file has column names but no rows of data.")
-    given = list(names or [""] * grid.width)
     marks = decimal + numerals.OTHER_MARK[decimal] * guessed
-    columns = [grid.draft(j, name, marks) for j, name in enumerate(unique_names(given))]
+    columns = [grid.draft(j, name, marks) for j, name in enumerate(unique_names(names))]
     keep, remarks = rows_of_data(columns, grid.filled[: grid.rows], grid.lines, grid.unit)
-    columns = [c for c, name in zip(columns, given, strict=True) if name or not c.is_blank(keep)]
+    columns = [c for c, name in zip(columns, names, strict=True) if name or not c.is_blank(keep)]
     contents = _finish(grid, columns, keep, decimal)
     contents.remarks[:0] = remarks
-    if names and not given[0] and all(given[1:2]) and "column 1" in contents.frame:
+    if not names[0] and any(names[1:2]) and "column 1" in contents.frame:
         numeric = contents.frame["column 1"].dtype == np.float64
         if numeric or contents.frame["column 1"].is_unique:
             contents.known["column 1"] = Column("column 1", "id", "unnamed row names", numeric)

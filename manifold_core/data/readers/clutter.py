@@ -13,12 +13,13 @@ from manifold_core.data.readers.contents import counted, places, quoted
 from manifold_core.data.readers.numerals import Parsed, matching
 from manifold_core.data.table import TableError
 
+# The minor words could also be someone's name or a state, so they count only beside the others.
 _SUMMARY = re.compile(
-    r"((grand|column) )?(totals?|totale|sum|summe|gesamt|mean|average|avg|mittelwert|moyenne"
-    r"|median|std\.?|st\.? ?dev\.?|standard deviation|variance):?"
+    r"(((grand|column) )?(totals?|totale|sum|summe|gesamt|mean|average|avg|mittelwert|moyenne"
+    r"|median|std\.?|st\.? ?dev\.?|standard deviation|variance)"
+    r"|(?P<minor>n|count|min(imum)?|max(imum)?|s\.?[de]\.?m?|\d\d%)):?",
+    re.IGNORECASE,
 )
-# These could also be someone's name or a state, so they count only beside one of the above.
-_MINOR_SUMMARY = re.compile(r"(n|count|min(imum)?|max(imum)?|s\.?[de]\.?m?|\d\d%):?")
 _FOOTER_ROWS = 30
 
 
@@ -77,11 +78,8 @@ def _refuse_series(x: np.ndarray, lines: Integers, unit: str) -> None:
 def _clutter(columns: list[Draft], filled: NDArray[np.int16]) -> list[tuple[str, Booleans]]:
     """Masks of rows, each with a phrase for its kind."""
     empty = filled == 0
-    numbers, texts = np.zeros_like(filled), np.zeros_like(filled)
-    for column in columns:
-        if column.parsed:
-            numbers += column.parsed.is_number
-            texts += column.parsed.is_text
+    numbers = sum((c.parsed.is_number for c in columns if c.parsed), np.zeros_like(filled))
+    texts = sum((c.parsed.is_text for c in columns if c.parsed), np.zeros_like(filled))
     if not numbers.any():
         return []
 
@@ -103,10 +101,8 @@ def _clutter(columns: list[Draft], filled: NDArray[np.int16]) -> list[tuple[str,
         if not (empty[row] or wordy[row] or set_apart or lone_note or row in summaries):
             break
         end = row
-    return [
-        ("of notes, totals or other figures under the table", np.arange(len(filled)) >= end),
-        ("of text or comment", wordy),
-    ]
+    below = np.arange(len(filled)) >= end
+    return [("of notes, totals or other figures under the table", below), ("of text", wordy)]
 
 
 def _end_of_first_table(columns: list[Draft], headings: Booleans, empty: Booleans) -> int:
@@ -125,19 +121,16 @@ def _summary_rows(columns: list[Draft], tail: range) -> set[int]:
     """The rows that are called a total or a mean, or that hold the sum of each column above."""
     found: set[int] = set()
     for text in [column.text for column in columns if column.text is not None][:3]:
-        cells = dict(zip(tail, text[tail.start : tail.stop].to_pylist(), strict=True))
-        if major := _rows_called(_SUMMARY, cells, text):
-            found |= major | _rows_called(_MINOR_SUMMARY, cells, text)
+        # A name that comes up again is that of a class.
+        named = {
+            row: match
+            for row in tail
+            if (match := _SUMMARY.fullmatch(text[row].as_py() or ""))
+            and pc.sum(pc.equal(text, text[row])).as_py() == 1
+        }
+        found.update(named if any(not match["minor"] for match in named.values()) else ())
     values = [column.parsed.values for column in columns if column.parsed]
     return found | {row for row in tail[-3:] if _holds_sums(values, row)}
-
-
-def _rows_called(
-    pattern: re.Pattern[str], cells: dict[int, str], column: pa.ChunkedArray
-) -> set[int]:
-    """The rows with such a name, unless it comes up again as the name of a class does."""
-    named = (row for row, cell in cells.items() if cell and pattern.fullmatch(cell.strip().lower()))
-    return {row for row in named if pc.sum(pc.equal(column, cells[row])).as_py() == 1}
 
 
 def _holds_sums(columns: list[np.ndarray], row: int) -> bool:

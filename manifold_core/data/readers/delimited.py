@@ -2,11 +2,14 @@
 
 import re
 from dataclasses import replace
+from itertools import compress
 from typing import TextIO
+
+import numpy as np
 
 from manifold_core.data.readers.cells import type_cells
 from manifold_core.data.readers.contents import Contents
-from manifold_core.data.readers.layout import COMMENT, SAMPLE_ROWS, Sample, find_layout
+from manifold_core.data.readers.layout import COMMENT, SAMPLE_ROWS, Layout, Sample
 from manifold_core.data.readers.numerals import MARK_NAMES, guess_decimal, plain_columns
 from manifold_core.data.readers.splitting import read_line, split_lines, split_text
 from manifold_core.data.table import Reading, TableError
@@ -23,12 +26,12 @@ def read_delimited(text: TextIO, options: Reading) -> Contents:
     lines = _first_lines(text, options.skip_rows or 0)
     delimiter = options.delimiter or _guess_delimiter(lines[options.skip_rows or 0 :])
     starts, rows = zip(*split_lines(lines, delimiter), strict=True)
-    layout = find_layout(rows, options, spaced=delimiter == " ")
-    decimal, doubts = guess_decimal(layout.numbers(rows), delimiter, options.decimal)
+    layout = Layout(rows, options, spaced=delimiter == " ")
+    decimal, doubts = guess_decimal(layout.in_numeric_columns(rows), delimiter, options.decimal)
 
-    numeric = plain_columns([r for r in rows[layout.start :] if len(r) == layout.width], decimal)
-    skipped = [*starts, len(lines)][layout.start]
-    grid, misfits = split_text(text, skipped, layout.width, delimiter, decimal, numeric)
+    width, skipped = len(layout.names), [*starts, len(lines)][layout.start]
+    numeric = plain_columns([row for row in rows[layout.start :] if len(row) == width], decimal)
+    grid, misfits = split_text(text, skipped, width, delimiter, decimal, numeric)
     contents = type_cells(grid, layout.names, decimal, guessed=options.decimal is None)
     contents.reading = replace(layout.reading, format="text", delimiter=delimiter, decimal=decimal)
     separators = f"{DELIMITERS[delimiter].removesuffix('s')}s"
@@ -55,13 +58,12 @@ def _first_lines(text: TextIO, skipped: int) -> list[str]:
 
 def _guess_delimiter(lines: list[str]) -> str:
     """The delimiter that leaves most of the text in numbers, in rows of one width."""
-    joined = "".join(lines)
-    samples = {
-        delimiter: Sample([row for _, row in split_lines(lines, delimiter)])
-        for delimiter in DELIMITERS
-        if delimiter in joined or delimiter == " "
+    present = [*filter("".join(lines).__contains__, DELIMITERS), " "]
+    samples = {d: Sample([row for _, row in split_lines(lines, d)]) for d in dict.fromkeys(present)}
+    score = {
+        d: sum(len(c.strip()) for i in s.body for c in compress(s.rows[i], ~np.isnan(s.values[i])))
+        for d, s in samples.items()
     }
-    score = {d: sample.characters_in_numbers() for d, sample in samples.items()}
     spaced = samples.pop(" ")
     splitting = [d for d, sample in samples.items() if sample.width > 1]
     if not splitting:

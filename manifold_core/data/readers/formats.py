@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import re
+import sys
 import zipfile
 from collections.abc import Callable
 from dataclasses import replace
@@ -44,7 +45,6 @@ _BINARY: Formats = [
     ("MATLAB", r"MATLAB 7\.3|.{124}(\x00\x01IM|\x01\x00MI)", matlab.read_mat),
     ("AnnData", r"\x89HDF", h5ad.read_h5ad),
     ("Parquet", r"PAR1.*\x00", records.read_parquet),
-    ("Matrix Market", r"%%MatrixMarket", arrays.read_matrix_market),
     ("a zip file of several files", r"PK\x03\x04", None),
     ("a Python pickle (never loaded, as it can run code)", r"\x80[\x02-\x05]", None),
     ("a picture", r"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0{4}", None),
@@ -68,12 +68,12 @@ _TEXT: Formats = [
     ("a list as Mathematica, Python or MATLAB prints it",
      rf"(?i)(?:\(\*.*\*\)\s*)?{_COMMENTS}\s*{_LIST}[ .,;]*([\]}})]+[,; ]*(\n|$|[\[{{(])|\n|$)",
      None),
+    ("a Matrix Market file", r"(?i)%%?MatrixMarket", None),
     ("a LAMMPS dump", r"ITEM: TIMESTEP", None),
 ]  # fmt: skip
 
 _READABLE = ["CSV or other text", *(name for name, _, reader in _BINARY + _TEXT if reader)]
 FORMAT_NAMES = " or ".join(listed(_READABLE, most=len(_READABLE)).rsplit(" and ", 1))
-_SAVE_AS = "Save the table as CSV, with a row for each point."
 
 
 def is_plain_text(content: bytes) -> bool:
@@ -103,29 +103,23 @@ def read_binary_or_decode(file: BinaryIO, options: Reading) -> Contents | TextIO
     if not start.startswith("\x89HDF") and not isinstance(file, io.BytesIO):
         limits.check_bytes(file.seek(0, io.SEEK_END))
     file.seek(0)
-    if contents := _read_as(_BINARY, start, file, options, re.DOTALL):
+    if contents := _read_as(_BINARY, start, file, options):
         return contents
-    encoding = options.encoding or _guess_encoding(file.read())
+    # The first letter that is not ASCII may come late in a table of numbers.
+    guess = options.encoding or chardet.detect(file.read(), max_bytes=sys.maxsize)["encoding"]
+    if guess is None:
+        raise TableError(f"This is a binary file of an unknown kind. Use {FORMAT_NAMES}.")
     file.seek(0)
-    # A file in plain ASCII or without a byte-order mark is read the same by this codec.
-    encoding = re.sub(r"^(ascii|utf-8)$", "utf-8-sig", codecs.lookup(encoding).name)
+    # This codec reads UTF-8 with a byte-order mark or without, and ASCII.
+    encoding = re.sub(r"^(ascii|utf-8)$", "utf-8-sig", codecs.lookup(guess).name)
     return io.TextIOWrapper(file, encoding, errors="replace")
 
 
-def _guess_encoding(data: bytes) -> str:
-    # The first letter that is not ASCII may come late in a table of numbers.
-    if encoding := chardet.detect(data, max_bytes=len(data) or 1)["encoding"]:
-        return encoding
-    raise TableError(f"This is a binary file of an unknown kind. Use {FORMAT_NAMES}.")
-
-
-def _read_as(
-    formats: Formats, start: str, file: Any, options: Reading, flags: int = 0
-) -> Contents | None:
+def _read_as(formats: Formats, start: str, file: Any, options: Reading) -> Contents | None:
     for name, pattern, reader in formats:
-        if re.match(pattern, start, flags):
+        if re.match(pattern, start, re.DOTALL if formats is _BINARY else 0):
             if reader is None:
-                raise TableError(f"This is {name}, which is not read. {_SAVE_AS}")
+                raise TableError(f"This is {name}, which is not read. Save the table as CSV.")
             contents = reader(file, options)
             contents.reading = replace(contents.reading, format=name)
             return contents

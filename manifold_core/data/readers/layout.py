@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import compress, takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -26,27 +26,6 @@ SAMPLE_ROWS = 300
 Rows = Sequence[Sequence[str]]
 
 
-@dataclass(frozen=True)
-class Layout:
-    """`top` is the first row of the table, header included, and `start` its first row of data."""
-
-    top: int
-    start: int
-    width: int
-    names: list[str] | None
-    remarks: list[str]
-    numeric: list[int]
-
-    @property
-    def reading(self) -> Reading:
-        return Reading(header=self.names is not None, skip_rows=self.top)
-
-    def numbers(self, rows: Sequence[Sequence]) -> list:
-        """The cells of these first rows that lie in the table's columns of numbers."""
-        body = [row for row in rows[self.start :] if len(row) >= self.width]
-        return [row[j] for row in body for j in self.numeric if j < self.width]
-
-
 class Sample:
     """The first rows, with each cell marked as a number, as text, or as neither."""
 
@@ -59,109 +38,92 @@ class Sample:
         ends = np.cumsum([len(row) for row in rows])[:-1]
         self.values, self.is_text = np.split(values, ends), np.split(is_text, ends)
 
-        filled = [i for i, row in enumerate(rows) if any(cell.strip() for cell in row)]
-        with_numbers = [i for i in filled if not np.isnan(self.values[i]).all()]
+        self.filled = [i for i, row in enumerate(rows) if "".join(row).strip()]
+        with_numbers = [i for i in self.filled if not np.isnan(self.values[i]).all()]
         plain = [i for i in with_numbers if not COMMENT.match(rows[i][0])]
-        likely = plain if 10 * len(plain) > len(with_numbers) else plain or with_numbers or filled
+        # Ids such as "#1" look like comments, but then nearly every row has one.
+        likely = plain if 10 * len(plain) > len(with_numbers) else with_numbers or self.filled
         widths = Counter(len(rows[i]) for i in likely)
         self.width = max(widths, key=lambda width: (widths[width], width), default=0)
         self.body = [i for i in likely if len(rows[i]) == self.width]
 
-    def characters_in_numbers(self) -> int:
-        """How much of the table reads as numbers, which tells a good delimiter from a bad one."""
-        return sum(
-            len(self.rows[i][j].strip())
-            for i in self.body
-            for j in np.flatnonzero(~np.isnan(self.values[i])).tolist()
-        )
 
+class Layout(Sample):
+    """Tells titles, comments, the header and units from the pattern that most rows follow.
 
-def find_layout(rows: Rows, options: Reading, spaced: bool = False) -> Layout:
-    """Tell titles, comments, the header and a row of units from the data below them.
-
+    `top` is the first row of the table, header included, and `start` its first row of data.
     `spaced` says that runs of spaces split the rows, so that no cell can be empty.
     """
-    skipped = options.skip_rows or 0
-    sample = Sample([[] if i < skipped else row for i, row in enumerate(rows)])
-    if not sample.body:
-        raise TableError(f"Nothing is left after skipping {counted(skipped, 'row')}.")
-    limits.check_shape(1, sample.width)
-    finder = _Finder(sample, spaced)
-    with np.errstate(over="ignore", invalid="ignore"):
-        top, start, has_header = finder.locate()
-    if options.skip_rows is not None and top != finder.filled[0]:
-        top = finder.filled[0]
-        has_header = not finder.is_data(top)
-        start = top + has_header
-    if options.header is not None and options.header != has_header:
-        has_header = options.header
-        start = top + has_header
-    names = finder.names(top) if has_header else None
-    start = next((i for i in finder.filled if i >= start), start)
 
-    remarks = []
-    for place, span in [
-        ("above the table", range(top)),
-        ("below the header", range(top + 1, start)),
-    ]:
-        left_out = [text for i in span if (text := " ".join(rows[i]).strip())]
-        if left_out:
-            remarks.append(
-                f"Skipped {counted(len(left_out), 'row')} {place}: {quoted(left_out[0])}."
+    def __init__(self, rows: Rows, options: Reading, spaced: bool = False) -> None:
+        skipped, self.spaced = options.skip_rows or 0, spaced
+        super().__init__([[] if i < skipped else row for i, row in enumerate(rows)])
+        if not self.body:
+            raise TableError(f"Nothing is left after skipping {counted(skipped, 'row')}.")
+        limits.check_shape(1, self.width)
+        self.numbers: Floats = np.array([self.values[i] for i in self.body])
+        present = ~np.isnan(self.numbers)
+        self.numeric = present.sum(axis=0) > sum(self.is_text[i] for i in self.body)
+        self.usual_count = np.median(present[:, self.numeric].sum(axis=1))
+        with np.errstate(over="ignore", invalid="ignore"):
+            top, start = self._locate()
+        if options.skip_rows is not None and top != self.filled[0]:
+            top, start = self.filled[0], self.filled[0] + (not self._is_data(self.filled[0]))
+        if options.header not in (None, start > top):
+            start = top + bool(options.header)
+        self.names = self._names(top) if start > top else [""] * self.width
+        self.reading = Reading(header=start > top, skip_rows=top)
+        self.start = next((i for i in self.filled if i >= start), start)
+
+        self.remarks = [
+            f"Skipped {counted(len(texts), 'row')} {place}: {quoted(texts[0])}."
+            for place, span in [
+                ("above the table", rows[:top]),
+                ("below the header", rows[top + 1 : start]),
+            ]
+            if (texts := [text for row in span if (text := " ".join(row).strip())])
+        ]
+        if start == top:
+            self.remarks.append("Read without a header, so the columns are numbered.")
+        elif not self.is_text[top].any():
+            self.remarks.append(
+                f"Took the numbers {quoted(', '.join(rows[top]))} for column names."
             )
-    if names is None:
-        remarks.append("Read without a header, so the columns are numbered.")
-    elif not sample.is_text[top].any():
-        remarks.append(f"Took the numbers {quoted(', '.join(rows[top]))} for column names.")
-    width, numeric = len(names) if names else sample.width, np.flatnonzero(finder.numeric).tolist()
-    return Layout(top, start, width, names, remarks, numeric)
 
+    def in_numeric_columns(self, rows: Sequence[Sequence]) -> list:
+        """The cells of these first rows that lie in the table's columns of numbers."""
+        return [cell for row in rows[self.start :] for cell in compress(row, self.numeric)]
 
-class _Finder:
-    """Compares single rows with the pattern of numbers and text that most rows follow."""
-
-    def __init__(self, sample: Sample, spaced: bool) -> None:
-        self.sample, self.rows, self.width, self.spaced = sample, sample.rows, sample.width, spaced
-        self.filled = [i for i, row in enumerate(self.rows) if "".join(row).strip()]
-        self.body: Floats = np.array([sample.values[i] for i in sample.body])
-        numbers = ~np.isnan(self.body)
-        texts = np.array([sample.is_text[i] for i in sample.body])
-        self.numeric = numbers.sum(axis=0) > texts.sum(axis=0)
-        self.usual_count = np.median(numbers[:, self.numeric].sum(axis=1))
-
-    def locate(self) -> tuple[int, int, bool]:
-        """The table's first row, its first row of data, and whether it has a header."""
-        first = next((i for i in self.sample.body if self.is_data(i)), None)
+    def _locate(self) -> tuple[int, int]:
+        """The table's first row and its first row of data, which differ if it has a header."""
+        first = next(filter(self._is_data, self.body), None)
         if first is None:
-            return self.filled[0], self.filled[0] + 1, True
+            return self.filled[0], self.filled[0] + 1
         above = [i for i in reversed(self.filled) if i < first]
         # Rows of data with gaps or a stray word may come before the first sound one.
-        gapped = 0
-        while gapped < len(above) and self._may_be_data(above[gapped]):
-            gapped += 1
-        candidates = above[gapped:]
-        headers = [i for i in candidates[:_MAX_HEADER_ROWS] if self._may_be_header(i)]
-        headers += [i for i in candidates[_MAX_HEADER_ROWS:] if self._is_bare_header(i)][:1]
-        if headers:
-            best = max(headers, key=self._merit)
-            if not (self._is_comment(best) and self._names_by_number(first)):
-                below = [i for i in candidates if i > best and not self._has_data(i)]
-                return best, max([best, *below]) + 1, True
-        if self._names_by_number(first):
-            return first, first + 1, True
-        top = min([first, *(i for i in above[:gapped] if len(self.rows[i]) == self.width)])
-        return top, top, False
+        gapped = list(takewhile(self._may_be_data, above))
+        above = above[len(gapped) :]
+        far = [
+            i for i in above[_MAX_HEADER_ROWS:] if not (self._is_comment(i) or self._counts(i)[0])
+        ]
+        headers = list(filter(self._may_be_header, above[:_MAX_HEADER_ROWS]))
+        headers += list(filter(self._may_be_header, far))[:1]
+        best, is_named = max(headers, key=self._merit, default=None), self._names_by_number(first)
+        if best is not None and not (is_named and self._is_comment(best)):
+            return best, max(i for i in above if i == best or not self._has_data(i)) + 1
+        top = min([first, *(i for i in gapped if len(self.rows[i]) == self.width)])
+        return (first, first + 1) if is_named else (top, top)
 
-    def is_data(self, i: int) -> bool:
+    def _is_data(self, i: int) -> bool:
         numbers, texts = self._counts(i)
         return texts == 0 and 2 * numbers > self.usual_count
 
-    def names(self, i: int) -> list[str]:
+    def _names(self, i: int) -> list[str]:
         """The row as one name for each column; R leaves out the one over its row names."""
         names = self._cells(i)
         lacking = self.width - len(names)
         if lacking == 1:
-            body = [self.rows[j] for j in self.sample.body if j > i]
+            body = [self.rows[j] for j in self.body if j > i]
             if len({row[0] for row in body}) == len(body) and any(row[-1].strip() for row in body):
                 return ["", *names]
         return names[: self.width if self.spaced else None] + [""] * lacking
@@ -169,11 +131,11 @@ class _Finder:
     def _counts(self, i: int) -> tuple[int, int]:
         """How many numbers and how many words the row has in the columns of numbers."""
         numeric = self.numeric[: len(self.rows[i])]
-        numbers = ~np.isnan(self.sample.values[i][: self.width])
-        return int(numbers[numeric].sum()), int(self.sample.is_text[i][: self.width][numeric].sum())
+        numbers = ~np.isnan(self.values[i][: self.width])
+        return int(numbers[numeric].sum()), int(self.is_text[i][: self.width][numeric].sum())
 
     def _has_data(self, i: int) -> bool:
-        return i in self.sample.body and self._counts(i)[0] > 0 and not self._is_units(i)
+        return i in self.body and self._counts(i)[0] > 0 and not self._is_units(i)
 
     def _is_units(self, i: int) -> bool:
         """Whether most cells are units, in which "-" and "1" stand for none."""
@@ -182,7 +144,7 @@ class _Finder:
         return 2 * len(units) > len(cells) and self._counts(i)[0] <= units.count("1")
 
     def _is_comment(self, i: int) -> bool:
-        return bool(COMMENT.match(self.rows[i][0])) and i not in self.sample.body
+        return bool(COMMENT.match(self.rows[i][0])) and i not in self.body
 
     def _cells(self, i: int) -> list[str]:
         cells = [cell.strip() for cell in self.rows[i]]
@@ -204,11 +166,8 @@ class _Finder:
         numbers, texts = self._counts(i)
         if len(self.rows[i]) != self.width:
             return numbers > 0 and texts == 0
-        values = self.sample.values[i]
-        others = self.body[np.array(self.sample.body) != i]
-        typical = (
-            len(others) and ((others <= values).any(axis=0) & (others >= values).any(axis=0)).any()
-        )
+        values, others = self.values[i], self.numbers[np.array(self.body) != i]
+        typical = ((others <= values).any(axis=0) & (others >= values).any(axis=0)).any()
         return texts == 0 or numbers > texts or bool(numbers == texts and typical)
 
     def _may_be_header(self, i: int) -> bool:
@@ -222,54 +181,43 @@ class _Finder:
         lone_title = named == 1 and bool(cells[0]) and self.width > 1
         return fits and not lone_title and 2 * named >= self.numeric.sum()
 
-    def _is_bare_header(self, i: int) -> bool:
-        return not self._is_comment(i) and self._may_be_header(i) and self._counts(i)[0] == 0
-
     def _merit(self, i: int) -> tuple[int, ...]:
         """Of several rows of words, the names are the most varied, and are not units.
 
         Units and descriptions come below the names. Titles come above, but are set apart by an
         empty row, or have two cells as a setting does.
         """
-        cells = [cell for cell in self._cells(i) if cell]
-        fits = len(self._cells(i)) <= self.width
-        wordy = not self._has_data(i) or self._names_by_number(i)
-        kind = (not self._is_comment(i), not self._is_units(i), wordy, fits)
-        # Row names often have no name over them, where the units have a word such as "unit".
-        variety = len(set(self._cells(i)[1 - self.width :] if self.width > 2 else cells) - {""})
+        cells, wordy = self._cells(i), not self._has_data(i)
+        kind = not self._is_comment(i), not self._is_units(i), wordy or self._names_by_number(i)
+        # Row names often have no name over them, or not even an empty cell.
+        is_short = len(cells) < self.width and not self.numeric[0]
+        variety = min(len({cells[0], *filter(None, cells)}) + is_short, self.width)
         empty_above, units = i - self.filled.index(i), sum(map(bool, map(_UNIT.fullmatch, cells)))
         order = -i if self.width > 2 and not self._is_comment(i) else i
-        return *kind, variety, not self._has_data(i), empty_above, -units, order
+        fits = len(cells) <= self.width
+        return *kind, fits, variety, wordy, empty_above, -units, bool(cells[0]), order
 
     def _names_by_number(self, i: int) -> bool:
         """Whether the row's numbers are column numbers, years or wavelengths rather than data."""
-        if len(self.rows[i]) not in (self.width, self.width - 1):
-            return False
-        shift = self.width - len(self.rows[i])
-        columns = np.flatnonzero(~np.isnan(self.sample.values[i]))
-        values = self.sample.values[i][columns]
-        below = self.body[np.array(self.sample.body) > i][:, columns + shift]
-        if len(values) < 2 or len(below) < 2 or not np.isfinite(values).all():
-            return False
+        shift, columns = self.width - len(self.rows[i]), np.flatnonzero(~np.isnan(self.values[i]))
+        values, below = self.values[i][columns], self.numbers[np.array(self.body) > i]
         steps = np.diff(values)
-        if not ((steps > 0).all() or (steps < 0).all()):
+        is_ordered = np.isfinite(values).all() and ((steps > 0).all() or (steps < 0).all())
+        if shift not in (0, 1) or len(values) < 2 or len(below) < 2 or not is_ordered:
             return False
+        below = below[:, columns + shift]
         lowest, highest = np.fmin.reduce(below), np.fmax.reduce(below)
         beyond = np.maximum(lowest - values, values - highest)
         bare = all(self.rows[i][j].strip().isdigit() for j in columns.tolist())
-        fractional = (np.modf(below)[0] != 0) & np.isfinite(below)
-        among_fractions = bare and bool((fractional.mean(axis=0) > 0.5).all())
+        among_fractions = bare and ((below % 1 > 0).mean(axis=0) > 0.5).all()
         corner = shift == 1 or (columns[0] == 1 and not self.rows[i][0].strip())
         if bare and values[0] in (0, 1) and (steps == 1).all():
             unlike = len(values) > 3 or (len(below) > 4 and (among_fractions or (beyond > 0).all()))
             return bool(corner or (unlike and not _begins_curve(values, below)))
-        even = np.allclose(steps, steps[0], rtol=0.05)
-        far = bool((beyond > highest - lowest).all())
-        if corner or self.sample.is_text[i].any():
-            return (far and (even or len(values) > 4)) or (among_fractions and even)
-        return (len(values) > 4 and (far or (among_fractions and even))) or (
-            len(values) > 2 and len(below) > 9 and far and even
-        )
+        even, far = np.allclose(steps, steps[0], rtol=0.05), (beyond > highest - lowest).all()
+        if len(values) > 4 or corner or self.is_text[i].any():
+            return bool((far and (even or len(values) > 4)) or (among_fractions and even))
+        return bool(len(values) > 2 and len(below) > 9 and far and even)
 
 
 def _begins_curve(first: Floats, rest: Floats) -> bool:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from itertools import zip_longest
 from typing import Any, BinaryIO, TextIO
 
 import numpy as np
@@ -17,12 +18,9 @@ from manifold_core.data.readers.contents import Contents, quoted, unique_names
 from manifold_core.data.roles import describe_column
 from manifold_core.data.table import Reading, TableError
 
-_LINE_ENDS = r"\n\s*"
-
 
 def read_parquet(file: BinaryIO, _options: Reading) -> Contents:
-    data = file.read()
-    metadata = pyarrow.parquet.read_metadata(pa.BufferReader(data))
+    metadata = pyarrow.parquet.read_metadata(data := pa.BufferReader(file.read()))
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
     limits.check_shape(metadata.num_rows, metadata.num_columns)
     limits.check_unpacked(sum(group.total_byte_size for group in groups))
@@ -30,8 +28,12 @@ def read_parquet(file: BinaryIO, _options: Reading) -> Contents:
     limits.check_shape(metadata.num_rows, values // max(metadata.num_rows, 1))
     # One long text may stand for every row, so text stays in its dictionary until it is measured.
     paths = [metadata.schema.column(index).path for index in range(metadata.num_columns)]
-    table = pyarrow.parquet.ParquetFile(pa.BufferReader(data), read_dictionary=paths).read()
-    limits.check_unpacked(sum(_text_size(chunk) for column in table for chunk in column.chunks))
+    table = pyarrow.parquet.ParquetFile(data, read_dictionary=paths).read()
+    coded = [
+        chunk for cells in table for chunk in cells.chunks if pa.types.is_dictionary(chunk.type)
+    ]
+    sizes = (pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)) for chunk in coded)
+    limits.check_unpacked(sum(size.as_py() or 0 for size in sizes))
 
     names = unique_names(table.column_names)
     contents = plain_contents(dict(zip(names, table.columns, strict=True)))
@@ -39,12 +41,6 @@ def read_parquet(file: BinaryIO, _options: Reading) -> Contents:
         if isinstance(name, str) and name in contents.frame:
             contents.known[name] = describe_column(contents.frame[name], "the data frame's index")
     return contents
-
-
-def _text_size(chunk: pa.Array) -> int:
-    if not pa.types.is_dictionary(chunk.type):
-        return 0
-    return pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
 
 
 def read_json(file: TextIO, _options: Reading) -> Contents:
@@ -56,11 +52,9 @@ def read_json(file: TextIO, _options: Reading) -> Contents:
         document = json.loads(text)
     except json.JSONDecodeError as error:
         try:
-            document = json.loads(f"[{re.sub(_LINE_ENDS, ',', text.strip())}]")
+            document = json.loads("[" + re.sub(r"\n\s*", ",", text.strip()) + "]")
         except json.JSONDecodeError:
-            raise TableError(
-                f"The JSON is broken at line {error.lineno}, column {error.colno}: {error.msg}."
-            ) from None
+            raise TableError(f"The JSON is broken: {error}.") from None
     return plain_contents(_json_columns(document))
 
 
@@ -84,9 +78,8 @@ def _json_columns(document: Any) -> dict[str, list]:
             # Whichever level has more keys holds the rows.
             if len(inner) <= len(document):
                 return {"index": list(document), **inner}
-            return {"index": list(inner)} | {
-                name: [column.get(key) for key in inner] for name, column in document.items()
-            }
+            columns = {name: list(map(cells.get, inner)) for name, cells in document.items()}
+            return {"index": list(inner), **columns}
         document = [document]
     return _record_columns(document)
 
@@ -95,10 +88,8 @@ def _record_columns(rows: list, prefix: str = "") -> dict[str, list]:
     """A column for each key of the rows or each position in them, and for each nested key."""
     if not any(isinstance(row, dict) for row in rows):
         rows = [row if isinstance(row, list) else [row] for row in rows]
-        limits.check_json(len(rows) * (width := max(map(len, rows), default=0)))
-        return {
-            f"column {j + 1}": [r[j] if j < len(r) else None for r in rows] for j in range(width)
-        }
+        limits.check_json(len(rows) * max(map(len, rows), default=0))
+        return {f"column {j}": list(cells) for j, cells in enumerate(zip_longest(*rows), start=1)}
     rows = [row if isinstance(row, dict) else {} for row in rows]
     keys, columns = dict.fromkeys(key for row in rows for key in row), {}
     for key in keys:
@@ -120,8 +111,7 @@ def plain_contents(columns: Mapping[str, Any]) -> Contents:
         flat += _spread(name, _as_arrow(name, values))
         limits.check_shape(rows, len(flat), partial=True)
 
-    contents = Contents(pd.DataFrame())
-    data = {}
+    contents, data = Contents(pd.DataFrame()), {}
     for name, (_, array) in zip(unique_names(name for name, _ in flat), flat, strict=True):
         kind = array.type
         if pa.types.is_integer(kind) and (pc.max(array).as_py() or 0) > 2**53:

@@ -9,7 +9,7 @@ from typing import TextIO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
+from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
 from manifold_core.data import limits
 from manifold_core.data.readers.cells import Grid
@@ -21,6 +21,7 @@ from manifold_core.data.table import TableError
 _BLOCK_CHARACTERS = 1 << 21
 _MAX_LINE_LENGTH = 100 * limits.MAX_COLUMNS
 _MAX_QUOTED_LINES = 100
+_NUMBER = re.compile(r"\s*[-+.,]*\d[-+.,\deE]*\s*$")
 _SPACED_CELL = re.compile(r'"((?:[^"]|"")*)"(?=\s|$)|([^ \t\n]+)')
 
 
@@ -45,10 +46,7 @@ def split_lines(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[st
 def read_line(text: TextIO) -> str:
     line = text.readline(_MAX_LINE_LENGTH)
     if len(line) == _MAX_LINE_LENGTH:
-        raise limits.LimitError(
-            f"A line is longer than {_MAX_LINE_LENGTH:,} characters, "
-            f"and the limit is {limits.MAX_COLUMNS:,} columns."
-        )
+        raise limits.LimitError(f"A line is longer than the limit of {len(line):,} characters.")
     return line
 
 
@@ -61,8 +59,8 @@ def split_text(
     """
     total = sum(block.count("\n") + (block[-1] != "\n") for block in _blocks(text, skipped, width))
     grid, line = Grid(width, total, "line"), skipped + 1
-    odd: dict[str, list[int]] = {"short": [], "ragged": [], "not data": []}
-    examples: dict[str, str] = {}
+    ragged: list[int] = []
+    example, unplaced = "", 0
     for block in _blocks(text, skipped, width):
         body = block.rstrip("\n")
         lines = np.arange(line, line + body.count("\n") + 1)
@@ -76,31 +74,17 @@ def split_text(
             rows = split_lines(io.StringIO(body).readlines(), delimiter)
             # Short lines are padded to the table's width, so a few at a time saves memory.
             while some := list(islice(rows, 1 + limits.BLOCK_CELLS // width)):
-                kept = {}
-                for index, row in some:
-                    cells, kind = (row, "") if len(row) == width else _fit(row, width, delimiter)
-                    if cells:
-                        kept[lines[index]] = cells
-                    if kind:
-                        odd[kind].append(lines[index])
-                        examples.setdefault(kind, quoted(delimiter.join(row)))
-                grid.add_rows(list(kept.values()), list(kept))
-    size = counted(width, "cell")
-    if len(ragged := odd["ragged"]) > max(grid.rows / 2, 5):
-        raise TableError(
-            f"Most lines do not have {size}, starting with line {ragged[0]}: "
-            f"{examples['ragged']}. Check the delimiter."
-        )
-    outcomes = {
-        "short": "Took the last cells as missing in {}",
-        "ragged": f"Took the values as missing in {{}} without {size}",
-        "not data": "Left out {} of text or comment",
-    }
-    return grid, [
-        f"{outcomes[kind].format(counted(len(at), 'line'))} ({places(at, 'line')}): {example}."
-        for kind, example in examples.items()
-        for at in [odd[kind]]
-    ]
+                cells = [_fit(row, width, delimiter) for _, row in some]
+                grid.add_rows(cells, [lines[index] for index, _ in some])
+                odd = [pair for pair, row in zip(some, cells, strict=True) if row[-1] is None]
+                ragged += [lines[index] for index, _ in odd]
+                unplaced += sum(row[1:2] == [None] for row in cells)
+                example = example or (quoted(delimiter.join(odd[0][1])) if odd else "")
+    fault = f"not have {counted(width, 'cell')} ({places(ragged, 'line')}): {example}."
+    if unplaced > max(grid.rows / 2, 5):
+        raise TableError(f"Most lines do {fault} Check the delimiter.")
+    remark = f"Took values as missing in {counted(len(ragged), 'line')} that did {fault}"
+    return grid, [remark] * bool(ragged)
 
 
 def _blocks(text: TextIO, skipped: int, width: int) -> Iterator[str]:
@@ -122,20 +106,18 @@ def _parse(
     """The block as Arrow reads it, or None if it needs more care."""
     if delimiter != " " and '"' in body and f'{delimiter} "' in body:
         return None
-    data = _squeeze_spaces(body.encode()) if delimiter == " " else body.encode()
+    data = body.encode()
+    if delimiter == " ":
+        data = b"\n".join(b" ".join(line.split()) for line in data.split(b"\n"))
     names = [str(position) for position in range(width)]
     types = dict.fromkeys(names, pa.string()) | dict.fromkeys(map(str, numeric), pa.float64())
+    reading = ReadOptions(use_threads=False, column_names=names, block_size=2**30)
+    parsing = ParseOptions(delimiter=delimiter, ignore_empty_lines=False)
+    cells = ConvertOptions(column_types=types, null_values=USUAL_MISSING, decimal_point=decimal)
     try:
-        (batch,) = pyarrow.csv.read_csv(
-            pa.py_buffer(data),
-            pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=2**30),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(
-                column_types=types, null_values=USUAL_MISSING, decimal_point=decimal
-            ),
-            # Arrow's own pool would hold on to each block's working memory.
-            memory_pool=pa.system_memory_pool(),
-        ).combine_chunks().to_batches()  # fmt: skip
+        # Arrow's own pool would hold on to each block's working memory.
+        table = read_csv(pa.py_buffer(data), reading, parsing, cells, pa.system_memory_pool())
+        (batch,) = table.combine_chunks().to_batches()
     except ValueError:
         return None
     # Only as text can an empty row be told from a row of missing values.
@@ -144,28 +126,19 @@ def _parse(
     return batch
 
 
-def _fit(row: list[str], width: int, delimiter: str) -> tuple[Sequence[str | None], str]:
-    """A row of another width at the table's, and what is wrong with it, if anything."""
+def _fit(row: list[str], width: int, delimiter: str) -> Sequence[str | None]:
+    """The row at the table's width, with None for each cell that cannot be placed with certainty.
+
+    No row is dropped here, so that counts, row numbers and a file of labels agree with the file.
+    """
+    if len(row) == width:
+        return row
     present = [cell for cell in row if cell.strip()]
     if delimiter == "\t" and len(present) == width:
-        return present, ""
+        return present
     if not present or (len(row) > width and not "".join(row[width:]).strip()):
-        return (row + [""] * width)[:width], ""
-    if len(row) == 1 or COMMENT.match(row[0]):
-        return [], "not data"
-    if len(row) < width and delimiter != " ":
-        return row + [""] * (width - len(row)), "short"
-    # It keeps its place, so that counts, row numbers and a file of labels still agree with it.
-    if any(re.fullmatch(r"\s*[-+.,]*\d[-+.,\deE]*\s*", cell) for cell in row):
-        return [row[0], *[None] * (width - 1)], "ragged"
-    return [], "not data"
-
-
-def _squeeze_spaces(data: bytes) -> bytes:
-    """Leave one space between cells and none at the ends of a line, except within quotes."""
-    codes = np.frombuffer(data.replace(b"\t", b" ") + b"\n", dtype=np.uint8)
-    space = codes == ord(" ")
-    if b'"' in data:
-        space &= ~np.logical_xor.accumulate(codes == ord('"'))
-    gap_follows = np.roll(space | (codes == ord("\n")), -1)
-    return codes[~(space & gap_follows)].tobytes().replace(b"\n ", b"\n").removeprefix(b" ")
+        return (row + [""] * width)[:width]
+    if min(len(row), width) == 1 or COMMENT.match(row[0]) or not any(map(_NUMBER.match, row)):
+        return [delimiter.join(row), *[""] * (width - 1)]
+    placed = row if len(row) < width and delimiter != " " else row[:1]
+    return [*placed, *[None] * (width - len(placed))]

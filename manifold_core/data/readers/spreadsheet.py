@@ -17,7 +17,7 @@ import xlrd
 from manifold_core.data import limits
 from manifold_core.data.readers.cells import Grid, type_cells
 from manifold_core.data.readers.contents import Contents, remark_on_part
-from manifold_core.data.readers.layout import SAMPLE_ROWS, Sample, find_layout
+from manifold_core.data.readers.layout import SAMPLE_ROWS, Layout, Sample
 from manifold_core.data.readers.numerals import guess_decimal
 from manifold_core.data.table import Part, Reading, TableError
 
@@ -35,21 +35,16 @@ def read_workbook(file: BinaryIO, options: Reading) -> Contents:
             if best is None or merit > best:
                 chosen, sheet, best = name, other, merit
     if best is None:
-        raise TableError(
-            "The workbook is empty, or in the Strict Open XML form, which is not read."
-        )
+        raise TableError("The workbook is empty, or is Strict Open XML, which is not read.")
     remarks = remark_on_part(parts, options.part or chosen, "sheet")
 
     # A run of empty rows far down counts as one.
     top = range(1, min(max(sheet), SAMPLE_ROWS + (options.skip_rows or 0)))
-    lines, empty = (
-        sorted({*top, *sheet, *(line - 1 or 1 for line in sheet)}),
-        [""] * len(sheet[max(sheet)]),
-    )
-    rows = [sheet.get(line, empty) for line in lines]
+    lines = sorted({*top, *sheet, *(line - 1 or 1 for line in sheet)})
+    rows = [sheet.get(line) or [""] * len(sheet[lines[-1]]) for line in lines]
     first = rows[: lines.index(min(sheet)) + len(top) + 1]
-    layout = find_layout(_as_text(first, "."), options)
-    typed_in = [cell for cell in layout.numbers(first) if isinstance(cell, str)]
+    layout = Layout(_as_text(first, "."), options)
+    typed_in = [cell for cell in layout.in_numeric_columns(first) if isinstance(cell, str)]
     decimal, doubts = guess_decimal(typed_in, ",", options.decimal)
     grid, step = Grid(layout.width, len(rows), "row"), 1 + limits.BLOCK_CELLS // layout.width
     for start in range(layout.start, len(rows), step):
@@ -79,15 +74,10 @@ def _as_text(rows: list[list], decimal: str) -> list[list[str]]:
 
 
 def _xlsx(data: bytes) -> Iterator[Sheet]:
-    book = openpyxl.load_workbook(
-        io.BytesIO(data), read_only=True, data_only=True, keep_links=False
-    )
-    for sheet in book.worksheets:
+    for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True):
         # Declared sizes are often wrong, and merges are not offered when rows are streamed.
         sheet.reset_dimensions()
-        ranges = re.findall(
-            rb"""mergeCell ref=["']([A-Z]+\d+:[A-Z]+\d+)""", sheet._get_source().read()
-        )
+        ranges = re.findall(rb"mergeCell ref=.(\w+:\w+)", sheet._get_source().read())
         bounds = (openpyxl.utils.range_boundaries(cells.decode()) for cells in ranges)
         merges = [(top, bottom, left - 1) for left, top, _, bottom in bounds]
         yield sheet.title, sheet.sheet_state == "visible", sheet.values, merges

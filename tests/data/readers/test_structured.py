@@ -51,14 +51,6 @@ def test_a_projection_is_named_by_its_axes():
     assert read_text(text).features.iloc[0].to_dict() == {"one": POINTS[0, 0], "two": POINTS[0, 1]}
 
 
-@pytest.mark.parametrize("kind", [np.array, scipy.sparse.coo_array])
-def test_matrix_market(kind):
-    matrix = POINTS * (POINTS > 0)
-    np.testing.assert_array_equal(
-        read_table(saved(scipy.io.mmwrite, kind(matrix))).features, matrix
-    )
-
-
 def test_arff_with_escapes_weights_and_comments():
     text = (
         "@relation r\n@attribute 'it\\'s' {'a\\'s',\"b, 5%\"}\n@attribute x real\n"
@@ -84,6 +76,7 @@ REFUSED = [
     (lines("({a}, {b}, {c})"), "Python"),
     (str(POINTS), "Python"),
     (repr(POINTS), "Python"),
+    (saved(scipy.io.mmwrite, scipy.sparse.coo_array(POINTS)).decode(), "Matrix Market"),
     ("FCS3.1         256    1024" + lines("{a} {b}"), "FCS"),
 ]
 

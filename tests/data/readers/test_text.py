@@ -213,8 +213,7 @@ def test_pairs_of_whole_numbers_are_not_one_column_with_a_decimal_comma(title):
 def test_lines_of_another_width_are_reported():
     table = read_text(CSV + "6,7,8,9\n4,5\n1,2,3\n")
     assert len(table.features) == 41
-    assert "missing in 1 line without 3 cells (line 42): “6,7,8,9”." in notes(table)
-    assert "Took the last cells as missing in 1 line (line 43): “4,5”." in table.notes
+    assert "2 lines that did not have 3 cells (lines 42 and 43): “6,7,8,9”." in notes(table)
     assert "Left out 2 of 43 rows" in notes(table)
     assert table.row_ids.iloc[-1] == 43
 
