@@ -83,7 +83,7 @@ def _beside_pandas(name: str, path: Path, baseline: float) -> Row:
     seconds = _median_seconds(lambda: read_table(path).features)
     peak = int(subprocess.check_output([sys.executable, "-c", _PEAK_MEMORY, path]))
     note = (
-        f"{seconds / baseline:.1f} × pandas on the clean file (goal 2); "
-        f"{peak / path.stat().st_size:.1f} × the file in memory (goal 5)"
+        f"{seconds / baseline:.1f} × pandas on the clean file; "
+        f"{peak / path.stat().st_size:.1f} × the file in memory"
     )
     return Row(name, seconds, peak_bytes=peak, note=note)

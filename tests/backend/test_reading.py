@@ -12,6 +12,12 @@ from tests.data.tables import CSV, POINTS, saved, workbook
 PACKED = gzip.compress(CSV.encode())
 
 
+@pytest.fixture(autouse=True)
+def without_the_fork_server(monkeypatch):
+    """It would load the kernels first."""
+    monkeypatch.setenv("MANIFOLD_EXPLORER_START_METHOD", "spawn")
+
+
 class Crash:
     """Ends the process that it is sent to, as a fault in native code would."""
 

@@ -80,7 +80,8 @@ def read_table(
 
 def read_text(text: str, *, name: str = "pasted text", **options: Any) -> Table:
     """Read pasted text, with the options of `read_table`."""
-    return read_table(text.encode(errors="replace"), name=name, **options | {"encoding": "utf-8"})
+    options["encoding"] = "utf-8"
+    return read_table(text.encode(errors="replace"), name=name, **options)
 
 
 def _check(options: Reading) -> None:

@@ -88,12 +88,15 @@ def type_cells(grid: Grid, names: Sequence[str], decimal: str, guessed: bool) ->
     columns = [grid.draft(j, name, marks) for j, name in enumerate(unique_names(names))]
     keep, remarks = rows_of_data(columns, grid.filled[: grid.rows], grid.lines, grid.unit)
     columns = [c for c, name in zip(columns, names, strict=True) if name or not c.is_blank(keep)]
-    contents = _finish(grid, columns, keep, decimal)
+    contents = _finish(grid, columns, keep)
     contents.remarks[:0] = remarks
-    if not names[0] and any(names[1:2]) and "column 1" in contents.frame:
-        numeric = contents.frame["column 1"].dtype == np.float64
-        if numeric or contents.frame["column 1"].is_unique:
-            contents.known["column 1"] = Column("column 1", "id", "unnamed row names", numeric)
+    # Unnamed row names, or codes that are alone in being padded with zeros, lead their rows.
+    first, width = unique_names(names[:1])[0], contents.frame.shape[1]
+    is_code = list(contents.padded) == [first] and width > 2
+    if first in contents.frame and (is_code or (not names[0] and any(names[1:2]))):
+        numeric = contents.frame[first].dtype == np.float64
+        if (numeric and not is_code) or contents.frame[first].dropna().is_unique:
+            contents.known[first] = Column(first, "id", "row names", numeric)
     return contents
 
 
@@ -101,7 +104,7 @@ def type_text(name: str, cells: pa.Array, contents: Contents) -> pd.Series:
     """One column of text from a typed file, as numbers if that is what it holds."""
     grid = Grid(1, len(cells), "row")
     grid.add(pa.record_batch({name: cells}), range(1, len(cells) + 1))
-    typed = _finish(grid, [grid.draft(0, name, ".,")], np.ones(len(cells), dtype=bool), ".")
+    typed = _finish(grid, [grid.draft(0, name, ".,")], np.ones(len(cells), dtype=bool))
     column = typed.padded.get(name, typed.frame[name])
     contents.known |= typed.known
     contents.remarks += typed.remarks
@@ -130,7 +133,7 @@ def _is_numeric(text: pa.ChunkedArray, marks: str) -> bool:
     return any(trial.is_text.sum() <= trial.is_number.sum() for trial in trials)
 
 
-def _finish(grid: Grid, columns: list[Draft], keep: Booleans, decimal: str) -> Contents:
+def _finish(grid: Grid, columns: list[Draft], keep: Booleans) -> Contents:
     """The frame of the kept rows, with what the user should know of its columns."""
     count = int(keep.sum())
     numeric: list[str] = []
@@ -156,8 +159,7 @@ def _finish(grid: Grid, columns: list[Draft], keep: Booleans, decimal: str) -> C
             if parsed.respelled:
                 changes["Read thousands marks or signs such as −, % and $"].append(name)
             if column.has_other_mark:
-                mark = numerals.MARK_NAMES[numerals.OTHER_MARK[decimal]]
-                changes[f"Read a decimal {mark}"].append(name)
+                changes["Read the other decimal mark"].append(name)
             if (sentinel := _sentinel(values)) is not None:
                 values[values == sentinel] = np.nan
                 changes[f"Took {sentinel:g} for a missing value"].append(name)

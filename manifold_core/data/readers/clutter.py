@@ -16,7 +16,7 @@ from manifold_core.data.table import TableError
 # The minor words could also be someone's name or a state, so they count only beside the others.
 _SUMMARY = re.compile(
     r"(((grand|column) )?(totals?|totale|sum|summe|gesamt|mean|average|avg|mittelwert|moyenne"
-    r"|median|std\.?|st\.? ?dev\.?|standard deviation|variance)"
+    r"|median|std\.?|st\.? ?dev\.?|standard deviation|variance|eigvals|% variation explained)"
     r"|(?P<minor>n|count|min(imum)?|max(imum)?|s\.?[de]\.?m?|\d\d%)):?",
     re.IGNORECASE,
 )
@@ -84,11 +84,9 @@ def _clutter(columns: list[Draft], filled: NDArray[np.int16]) -> list[tuple[str,
         return []
 
     wordy = (texts > numbers) & ((numbers == 0) | (texts > 1))
-    first = columns[0]
-    if first.text is not None:
-        wordy |= matching(first.text, "^(#|%|//)") & (
-            first.parsed.is_text if first.parsed else numbers == 0
-        )
+    if (first := columns[0]).text is not None:
+        no_data = first.parsed.is_text if first.parsed else numbers == 0
+        wordy |= matching(first.text, "^(#|%|//)") & no_data
 
     end = _end_of_first_table(columns, wordy & (texts > 1) & ~np.roll(wordy, 1), empty)
     sound = (texts == 0) & (2 * numbers > np.median(numbers[numbers > 0]))
@@ -136,8 +134,5 @@ def _summary_rows(columns: list[Draft], tail: range) -> set[int]:
 def _holds_sums(columns: list[np.ndarray], row: int) -> bool:
     columns = [values for values in columns if np.isfinite(values[row])]
     with np.errstate(all="ignore"):
-        return (
-            len(columns) > 1
-            and all(np.isclose(np.nansum(v[:row]), v[row], rtol=1e-6, atol=0) for v in columns)
-            and any(np.count_nonzero(v[:row]) > 5 and v[row] != 0 for v in columns)
-        )
+        is_sum = all(np.isclose(np.nansum(v[:row]), v[row], rtol=1e-6, atol=0) for v in columns)
+    return is_sum and len(columns) > 1 and any(v[row] and (v[:row] != 0).sum() > 5 for v in columns)

@@ -7,8 +7,8 @@ import pandas as pd
 
 from manifold_core.data import limits
 from manifold_core.data.readers.contents import Contents, counted, quoted, quoted_list, unique_names
+from manifold_core.data.readers.delimited import split_lines
 from manifold_core.data.readers.records import plain_contents
-from manifold_core.data.readers.splitting import split_lines
 from manifold_core.data.table import TableError
 
 

@@ -16,8 +16,9 @@ from manifold_core.data.table import Reading, TableError
 
 COMMENT = re.compile(r"\s*(#+(?!N/A|DIV/0!|[A-Z]+[!?])|%+|//)\s*")
 _UNIT = re.compile(
-    r"[(\[].*[)\]]|[kcdmµμunp]?(m|g|s|l|v|hz|pa|mol)[23²³]?|\S+/\S+|\S*[°%‰^²³]\S*|[-–1]|h|min"
-    r"|deg\w*|a\.?u\.?|pp[mb]|units?|years?|days?|continuous|discrete|string",
+    r"[(\[].*[)\]]|\S*[°%‰^²³]\S*|[-–1]|continuous|discrete|string|deg\w*|a\.?u\.?|pp[mb]|[rb]pm|mph"
+    r"|(\S+/)?([kcdmµμunp]?(m|g|s|l|e?v|hz|pa|mol|mhg)[23]?|h|min|å|(unit|count|percent|year|day|hour"
+    r"|minute|second|volt|(milli|centi|kilo)?(gram|meter|metre))s?)",
     re.IGNORECASE,
 )
 _MAX_HEADER_ROWS = 4
@@ -33,8 +34,8 @@ class Sample:
         self.rows = rows
         cells = pa.array([cell for row in rows for cell in row], pa.string())
         point, comma = (parse_numbers(cells, mark) for mark in ".,")
-        values = np.where(point.is_text, comma.values, point.values)
-        is_text = point.is_text & comma.is_text
+        has_comma = point.is_text | (abs(comma.values) < abs(point.values))
+        values, is_text = np.where(has_comma, comma.values, point.values), has_comma & comma.is_text
         ends = np.cumsum([len(row) for row in rows])[:-1]
         self.values, self.is_text = np.split(values, ends), np.split(is_text, ends)
 
@@ -141,7 +142,9 @@ class Layout(Sample):
         """Whether most cells are units, in which "-" and "1" stand for none."""
         cells = [cell for cell in self._cells(i) if cell]
         units = [cell for cell in cells if _UNIT.fullmatch(cell)]
-        return 2 * len(units) > len(cells) and self._counts(i)[0] <= units.count("1")
+        is_telling = set(units) - {"-", "1"} or set(cells) == {"-"}
+        is_wordy = self._counts(i)[0] <= units.count("1")
+        return bool(is_telling) and is_wordy and 2 * len(units) > len(cells)
 
     def _is_comment(self, i: int) -> bool:
         return bool(COMMENT.match(self.rows[i][0])) and i not in self.body
@@ -188,14 +191,13 @@ class Layout(Sample):
         empty row, or have two cells as a setting does.
         """
         cells, wordy = self._cells(i), not self._has_data(i)
-        kind = not self._is_comment(i), not self._is_units(i), wordy or self._names_by_number(i)
+        kind = not self._is_comment(i), wordy or self._names_by_number(i), len(cells) <= self.width
         # Row names often have no name over them, or not even an empty cell.
         is_short = len(cells) < self.width and not self.numeric[0]
         variety = min(len({cells[0], *filter(None, cells)}) + is_short, self.width)
         empty_above, units = i - self.filled.index(i), sum(map(bool, map(_UNIT.fullmatch, cells)))
         order = -i if self.width > 2 and not self._is_comment(i) else i
-        fits = len(cells) <= self.width
-        return *kind, fits, variety, wordy, empty_above, -units, bool(cells[0]), order
+        return *kind, variety, wordy, empty_above, -units, bool(cells[0]), order
 
     def _names_by_number(self, i: int) -> bool:
         """Whether the row's numbers are column numbers, years or wavelengths rather than data."""

@@ -54,10 +54,8 @@ def _variables(data: bytes) -> Iterator[tuple[bytes, bool, memoryview]]:
         start = bytes(element[:128])
         if kind == _COMPRESSED:
             # The size of a compressed variable is not recorded, so count without keeping it.
-            start, inflater = (
-                zlib.decompressobj().decompress(element[8:], 128),
-                zlib.decompressobj(),
-            )
+            start = zlib.decompressobj().decompress(element[8:], 128)
+            inflater = zlib.decompressobj()
             for offset in range(8, len(element), 1 << 14):
                 total += len(inflater.decompress(element[offset : offset + (1 << 14)]))
                 limits.check_unpacked(total)

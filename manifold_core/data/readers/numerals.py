@@ -12,7 +12,6 @@ from manifold_core.arrays import Booleans, Floats
 from manifold_core.data.readers.contents import quoted
 
 OTHER_MARK = {".": ",", ",": "."}
-MARK_NAMES = {".": "point", ",": "comma"}
 USUAL_MISSING = ["", "NA", "NaN", "nan", "N/A", "?", "#N/A", "NULL", "null", "None"]
 # Whole numbers whose text a float would not keep: ids of many digits, and "007".
 LONG, PADDED = r"^\d{16,}$", r"^0\d+$"

@@ -91,7 +91,7 @@ def _record_columns(rows: list, prefix: str = "") -> dict[str, list]:
         limits.check_json(len(rows) * max(map(len, rows), default=0))
         return {f"column {j}": list(cells) for j, cells in enumerate(zip_longest(*rows), start=1)}
     rows = [row if isinstance(row, dict) else {} for row in rows]
-    keys, columns = dict.fromkeys(key for row in rows for key in row), {}
+    keys, columns = dict.fromkeys(key for row in rows for key in row), dict[str, list]()
     for key in keys:
         limits.check_json(len(rows) * max(len(keys), len(columns)))
         cells, name = [row.get(key) for row in rows], prefix + key

@@ -8,13 +8,13 @@ import numpy as np
 
 from manifold_core.data.readers.cells import type_cells
 from manifold_core.data.readers.contents import Contents, unique_names
-from manifold_core.data.readers.splitting import split_text
+from manifold_core.data.readers.delimited import split_text
 from manifold_core.data.table import Column, Reading, TableError
 
-_ARFF_STRING = r"""'((?:[^'\\\n]|\\.)*)'|"((?:[^"\\\n]|\\.)*)\""""
-_ARFF_ATTRIBUTE = re.compile(rf"(?im)^\s*@attribute\s+(?:{_ARFF_STRING}|([^\s{{]+))\s*(\S)")
-_ARFF_WEIGHT_OR_COMMENT = r"[ \t]*(?:,[ \t]*\{[^{}\n]*\}|%.*)"
-_NOT_A_VARIABLE = re.compile(r"(?i)time\b.*|.*\.(r?bias|rct|work|force2)")
+_ARFF_STRING = r"""(?<![^\s,])(?:'((?:[^'\\\n]|\\.)*+)'?|"((?:[^"\\\n]|\\.)*+)"?)"""
+_ARFF_ATTRIBUTE = re.compile(rf"(?im)^[ \t]*@attribute\s+(?:{_ARFF_STRING}|([^\s{{]+))\s*(\S)")
+_ARFF_WEIGHT_OR_COMMENT = r",[ \t]*\{[^{}\n]*\}|%.*"
+_NOT_A_VARIABLE = re.compile(r"(?i)time\b.*|sigma_.*|height|biasf|.*\.(r?bias|rct|work|force2)")
 
 
 def read_arff(text: TextIO, _options: Reading) -> Contents:
@@ -45,11 +45,11 @@ def read_arff(text: TextIO, _options: Reading) -> Contents:
 def read_ordination(text: TextIO, _options: Reading) -> Contents:
     """The samples' scores in scikit-bio's format, without the taxa and the biplot's arrows."""
     whole = text.read()
-    site = re.search(r"(?m)^Site\t\d+\t(\d+).*((?:\n\S.*)+)", whole)
+    site = re.search(r"(?m)^Site\t\d+\t\d+.*((?:\n\S.*)+)", whole)
     if site is None:
         raise TableError("This QIIME 2 ordination has no samples under “Site”.")
-    names = ["sample", *(f"PC{axis}" for axis in range(1, site[2].split("\n")[1].count("\t") + 1))]
-    contents = _read_rows(site[2], whole.count("\n", 0, site.start()), names, "\t")
+    names = ["sample", *(f"PC{axis}" for axis in range(1, site[1].split("\n")[1].count("\t") + 1))]
+    contents = _read_rows(site[1], whole.count("\n", 0, site.start()), names, "\t")
     numeric = contents.frame["sample"].dtype == np.float64
     contents.known["sample"] = Column("sample", "id", "the samples’ names", numeric)
     contents.remarks.append("Read the samples’ scores, under “Site”, from a QIIME 2 ordination.")
@@ -76,8 +76,8 @@ def read_xvg(text: TextIO, _options: Reading) -> Contents:
         )
     titles = dict(re.findall(r'(?m)^@\s*([xy]axis|s\d+)\s+(?:label|legend)\s+"(.*)"', whole))
     width = len(rows.lstrip().partition("\n")[0].split())
-    unnamed = titles.get("yaxis", "") if width == 2 else ""
-    names = [titles.get("xaxis", ""), *(titles.get(f"s{j}", unnamed) for j in range(width - 1))]
+    series = [titles.get(f"s{j}", "" if j else titles.get("yaxis", "")) for j in range(width - 1)]
+    names = [titles.get("xaxis", ""), *series]
     return _read_rows(rows, 0, names, " ", simulation=True)
 
 

@@ -28,6 +28,8 @@ WITH_NAMES = {
     "group names and units": "Size,,Mass\na,b,c\nmm,(cm),kg\n" + BODY,
     "rare units": "a,b,c\nfurlongs,counts,bpm\n" + BODY,
     "units beside row names": ",a,b,c\nunit,mg/dL,counts,bpm\n" + lines("s{i},{a},{b},{c}"),
+    "QIIME 1": "n\ta\tb\tc\n" + lines("s{i}\t{a}\t{b}\t{c}") + "\n\neigvals\t3\t2\t1\n",
+    "padded codes": "plot,a,b,c\n" + lines("0{i}7,{a},{b},{c}"),
     "no units": "a,b,c\n-,-,-\n" + BODY,
     "units of 1": "a,b,c\n1,1,m/s\n" + BODY,
     "units but for the id": "id a b c\n   Å kcal eV\n" + lines("s{i} {a} {b} {c}"),
@@ -124,6 +126,15 @@ def test_three_decimals_beside_a_whole_number_are_no_thousands(text, is_doubtful
     table = read_text(text)
     assert table.features.to_numpy().tolist() == [[36.028, 139.827], [35, 135]]
     assert ("028” can be read in two ways" in notes(table)) == is_doubtful
+
+
+@pytest.mark.parametrize("rows", ["time,signal\nseconds,volts\n", "Run,Alpha\ntime,signal\n"])
+def test_two_names_are_told_from_units_and_from_a_setting(rows):
+    assert list(read_text(rows + lines("{a},{b}")).features) == ["time", "signal"]
+
+
+def test_a_first_row_of_dashes_is_missing_values_if_it_has_an_id():
+    assert len(read_text("id,a,b,c\ns0,-,-,-\n" + lines("s{i},{a},{b},{c}")).frame) == 41
 
 
 def test_zero_padded_measurements_are_numbers():
