@@ -17,7 +17,7 @@ from manifold_core.data.readers.contents import Contents, quoted, quoted_list, u
 from manifold_core.data.readers.delimited import DELIMITERS
 from manifold_core.data.readers.formats import read_binary_or_decode, read_contents
 from manifold_core.data.readers.labels import add_labels
-from manifold_core.data.roles import describe_column, guess_columns
+from manifold_core.data.roles import describe_column, guess_columns, with_whole_codes
 from manifold_core.data.table import Column, Reading, Table, TableError
 
 Source: TypeAlias = str | os.PathLike[str] | bytes
@@ -75,7 +75,13 @@ def read_table(
         # The guess worth showing, and changing, is the one that may be wrong.
         if not isinstance(found, Contents) and contents.reading.encoding in (None, "utf-8-sig"):
             contents.reading = replace(contents.reading, encoding=found.encoding)
-    return _as_table(contents, name)
+    for key, text in contents.padded.items():
+        if contents.known[key].role in ("id", "label"):
+            contents.frame[key] = text
+            contents.known[key] = replace(contents.known[key], numeric=False)
+    columns, remarks = tuple(contents.known.values()), tuple(contents.remarks)
+    frame = with_whole_codes(contents.frame, columns)
+    return Table(frame, columns, name, contents.reading, remarks, contents.facts)
 
 
 def read_text(text: str, *, name: str = "pasted text", **options: Any) -> Table:
@@ -119,20 +125,6 @@ def _reading(source: Source) -> Iterator[BinaryIO]:
     except Exception as error:
         cause = f"The file is damaged, cut short or protected, and cannot be read ({error})."
         raise TableError(cause) from error
-
-
-def _as_table(contents: Contents, name: str) -> Table:
-    """The table, with its ids and classes as they were written: "007", and 7 rather than 7.0."""
-    frame, known = contents.frame, contents.known
-    for key, column in known.items():
-        if column.role in ("id", "label") and key in contents.padded:
-            frame[key], known[key] = contents.padded[key], replace(column, numeric=False)
-        elif column.role in ("id", "label") and column.numeric:
-            values = frame[key].to_numpy()
-            if (np.abs(values) <= 2**53).all() and (np.rint(values) == values).all():
-                frame[key] = values.astype(np.int64)
-    columns, remarks = tuple(known.values()), tuple(contents.remarks)
-    return Table(frame, columns, name, contents.reading, remarks, contents.facts)
 
 
 def _transposed(contents: Contents) -> Contents:

@@ -27,11 +27,12 @@ class Contents:
         """Add columns. Without a `role`, each is taken for a class, an id or neither."""
         names = unique_names([*self.frame.columns, *extra.columns])[self.frame.shape[1] :]
         self.frame = pd.concat([self.frame, extra.set_axis(names, axis="columns")], axis="columns")
+        has_id = any(column.role == "id" for column in self.known.values())
         for name in names:
             guess = describe_column(self.frame[name], reason)
-            # A count that happens to differ in every row must not displace the rows' own ids.
-            is_count = guess.role == "id" and guess.numeric
-            self.known[name] = replace(guess, role=role or ("other" if is_count else guess.role))
+            # A column that happens to differ in every row must not displace the rows' own ids.
+            is_rival = has_id and guess.role == "id"
+            self.known[name] = replace(guess, role=role or ("other" if is_rival else guess.role))
 
 
 def unique_names(names: Iterable[object]) -> list[str]:

@@ -18,24 +18,6 @@ from manifold_core.data.readers.contents import Contents
 from manifold_core.data.readers.delimited import read_delimited
 from manifold_core.data.table import Reading, TableError, listed
 
-ENCODINGS = {
-    "utf-8-sig": "Unicode (UTF-8)",
-    "utf-16": "Unicode (UTF-16)",
-    "cp1252": "Western European (Windows)",
-    "mac-roman": "Western European (Mac)",
-    "cp1250": "Central European",
-    "cp1257": "Baltic",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp932": "Japanese",
-    "gb18030": "Chinese, simplified",
-    "cp950": "Chinese, traditional",
-    "cp949": "Korean",
-}
-
 # Each format's name, a pattern for its start, and its reader. One with no reader is refused by
 # name. The start of a zip file is taken to be "PK" and the names of its members.
 Formats = list[tuple[str, str, Callable[[Any, Reading], Contents] | None]]
@@ -87,12 +69,13 @@ def read_contents(file: BinaryIO, options: Reading) -> Contents:
     found = read_binary_or_decode(file, options)
     if isinstance(found, Contents):
         return found
-    start = found.read(1 << 18)
-    found.seek(0)
-    contents = _read_as(_TEXT, start, found, options) or read_delimited(found, options)
+    with found:
+        start = found.read(1 << 18)
+        found.seek(0)
+        contents = _read_as(_TEXT, start, found, options) or read_delimited(found, options)
     contents.reading = replace(contents.reading, encoding=found.encoding)
     if not found.encoding.startswith("utf"):
-        contents.remarks.append(f"Read the letters as {found.encoding}. Set the encoding if not.")
+        contents.remarks.append(f"Read as {found.encoding}. Garbled letters? Set the encoding.")
     return contents
 
 

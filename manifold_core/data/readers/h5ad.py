@@ -32,7 +32,9 @@ def read_h5ad(file: BinaryIO, options: Reading) -> Contents:
             raise TableError("The AnnData file has no X and nothing in obsm. Run a PCA first.")
         name, genes = options.part or max(parts, key=_merit).name, options.genes or ()
         remarks = remark_on_part(parts, name, "array")
-        maps = [part.name for part in parts if part.columns <= 3 and part.name not in (name, "X")]
+        maps = [
+            part.name for part in parts if 0 < part.columns <= 3 and part.name not in (name, "X")
+        ]
         limits.check_shape(shapes[name][0], shapes[name][1] + len(root["obs"]) + len(genes))
 
         obs = _read(root["obs"])
@@ -59,7 +61,7 @@ def _if_external(root: h5py.File, name: str, link: object) -> str | None:
 
 def _shape(node: Any) -> tuple[int, ...]:
     if "column-order" in node.attrs:
-        return _read(node).shape
+        return _read(node).select_dtypes("number").shape
     return tuple(map(int, getattr(node, "shape", None) or node.attrs.get("shape", ())))
 
 
@@ -81,6 +83,7 @@ def _read(node: Any) -> Any:
 
 def _coordinates(root: h5py.File, name: str, node: Any) -> pd.DataFrame:
     stored, stem = _read(node), name.removeprefix("X_")
+    stored = stored.select_dtypes("number") if isinstance(stored, pd.DataFrame) else stored
     values = dense(stored).astype(np.float64)
     names = [f"{_AXES.get(stem.lower(), stem + ' ')}{j + 1}" for j in range(values.shape[1])]
     names = _read(root["var"]).index if name == "X" else getattr(stored, "columns", names)

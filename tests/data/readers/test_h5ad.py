@@ -11,6 +11,9 @@ from manifold_core.backend import table_files
 from manifold_core.data import prepare, read_table
 from tests.data.tables import CLASSES, saved
 
+# anndata 0.12 warns of pandas options that it uses, and of the large file's bare arrays.
+pytestmark = pytest.mark.filterwarnings("ignore:The '.*' option", "ignore:Element .* metadata")
+
 random = np.random.default_rng(0)
 COUNTS = random.poisson(0.7, (40, 12)).astype(np.float32)
 OBSM = {
@@ -29,8 +32,11 @@ def write(path, kind=scipy.sparse.csr_matrix, obsm=OBSM, raw=False):
     with pd.option_context("future.infer_string", False):
         obs = {"type": pd.Categorical(np.array(["B", "T", "NK"])[CLASSES]), "n_genes": range(40)}
         obs |= {"leiden": pd.Categorical(CLASSES.astype(str)), "kept": CLASSES > 0}
+        obs |= {"well": [f"w{i}" for i in range(40)]}
         var = pd.DataFrame({"symbol": [f"Cd{j}" for j in range(12)]}).rename(index="ENS{}".format)
         data = anndata.AnnData(kind(COUNTS), pd.DataFrame(obs, index=BARCODES), var, obsm=obsm)
+        if obsm:
+            data.obsm["notes"] = pd.DataFrame({"who": "a", "score": 0.5}, index=BARCODES)
         if raw:
             data.raw = data
             data = data[:, :3].copy()

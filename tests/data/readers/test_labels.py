@@ -100,6 +100,11 @@ def test_repeated_measurements_share_their_subject_s_label():
     assert kinds(labelled(PAIRS, scores)) == 2 * KINDS
 
 
+def test_a_second_column_of_names_does_not_displace_the_ids():
+    table = labelled(LABELS.assign(name=[f"n{i}" for i in range(40)]).to_csv(index=False))
+    assert table.row_ids.tolist() == IDS
+
+
 def test_a_measurement_is_not_taken_for_the_row_numbers():
     labels = pd.DataFrame({"kind": KINDS, "age": np.arange(40)[::-1]}).to_csv(index=False)
     assert labelled(labels, FRAME.to_csv()).frame["kind"].tolist() == KINDS
