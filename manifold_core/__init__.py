@@ -1,18 +1,40 @@
 """Learned metrics, LAND densities and LL-LVM embeddings: arrays in, typed results out."""
 
 from manifold_core.data import Prepared, Table, load_example, prepare, read_table
-from manifold_core.geometry import Geodesics, LocalMetric, default_scales
+from manifold_core.geodesics import Geodesics
 from manifold_core.land import LAND, sigma_curve
 from manifold_core.lllvm import LLLVM
+from manifold_core.metrics import (
+    CustomMetric,
+    DensityMetric,
+    LearnedMetric,
+    LocalMetric,
+    Metric,
+    PullbackMetric,
+    default_scales,
+    learn_metric,
+)
+from manifold_core.statistics.means import PrincipalGeodesics, frechet_mean
+from manifold_core.statistics.resampling import distance_intervals, geodesic_bundle
 
 __all__ = [
     "LAND",
     "LLLVM",
+    "CustomMetric",
+    "DensityMetric",
     "Geodesics",
+    "LearnedMetric",
     "LocalMetric",
+    "Metric",
     "Prepared",
+    "PrincipalGeodesics",
+    "PullbackMetric",
     "Table",
     "default_scales",
+    "distance_intervals",
+    "frechet_mean",
+    "geodesic_bundle",
+    "learn_metric",
     "load_example",
     "prepare",
     "read_table",

@@ -1,4 +1,4 @@
-import runpy
+from functools import partial
 
 import numpy as np
 import pytest
@@ -6,10 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from manifold_core import LocalMetric
-from manifold_core.geometry.grid import graded_axis
-from manifold_core.geometry.normal import FINE, ROUGH, NormalCoordinates
-from tests.geometry import reference
+from manifold_core import DensityMetric, LocalMetric
+from manifold_core.geodesics import FINE, ROUGH
+from manifold_core.geodesics.eikonal.grid import graded_axis
+from manifold_core.geodesics.eikonal.initialiser import EikonalInitialiser
+from tests.metrics import reference
 
 ARC = reference.arc(300, 0)
 
@@ -28,18 +29,64 @@ def test_a_constant_metric_has_straight_geodesics(dimension):
     assert_allclose(metric.exp(X, ends), X + ends, atol=1e-8)
 
 
-@pytest.mark.parametrize("name", ["arc", "spiral", "ring", "clusters"])
-@pytest.mark.parametrize("sigma", [0.05, 0.2])
-def test_paths_are_as_short_as_the_yardstick(shared, name, sigma):
-    yardstick = runpy.run_path(str(shared / "yardstick.py"))
-    X, rng = reference.shapes(3)[name], np.random.default_rng(0)
-    starts, ends = X[:4], np.vstack([X[4:7], rng.uniform(-1.2, 1.2, 2)])
-    paths = LocalMetric(X, sigma, 1e-3).geodesics(starts, ends)
-    best = yardstick["shortest"](X, starts, ends, sigma, 1e-3)
-    for curve, rival in zip(paths.points, best, strict=True):
-        found, known = (yardstick["length"](X, c, sigma, 1e-3) for c in (curve, rival))
-        assert found < 1.005 * known
+@pytest.mark.parametrize(
+    ("family", "sigma", "rho"),
+    [(LocalMetric, 0.05, 1e-3), (LocalMetric, 0.2, 1e-3), (DensityMetric, None, None)],
+)
+def test_paths_are_as_short_as_an_exhaustive_search_finds(family, sigma, rho):
+    excesses = []
+    for X in reference.shapes(3).values():
+        metric = family(X, sigma, rho)
+        search = reference.ExhaustiveSearch(
+            partial(metric.matrix, approximate=True), [(-1.7, 1.7)] * 2
+        )
+        ends = np.vstack([X[4:14], np.random.default_rng(0).uniform(-1.2, 1.2, (3, 2))])
+        for start in X[:2]:
+            paths = metric.geodesics(start, ends)
+            assert paths.converged.all()
+            found = [reference.length_under(metric.matrix, curve, 4) for curve in paths.points]
+            assert_allclose(paths.length, found, rtol=1e-3)
+            excesses += list(found / search.lengths(start, ends) - 1)
+    assert np.quantile(excesses, 0.99) < 0.005
+
+
+@pytest.mark.parametrize(
+    ("family", "sigma"), [(LocalMetric, None), (LocalMetric, 2.5), (DensityMetric, None)]
+)
+def test_clusters_far_narrower_than_sigma_are_resolved(family, sigma):
+    X = reference.towns(1)
+    metric = family(X, sigma)
+    paths = metric.geodesics(X[:100], X[100:200])
+    found = [reference.length_under(metric.matrix, curve, 4) for curve in paths.points]
+    assert_allclose(paths.length, found, rtol=2e-3)
+    assert (
+        np.quantile(np.abs(metric.distance(X[100:200], X[:100]) / paths.length - 1), 0.99) < 0.005
+    )
+
+
+@pytest.mark.parametrize(("sigma", "rho"), [(0.0474, 10.3), (0.3, 1e3), (100, 1e-3), (1e4, 1e-3)])
+def test_no_geodesic_is_longer_than_its_straight_line_at_extreme_settings(sigma, rho):
+    metric = LocalMetric(ARC, sigma, rho)
+    paths = metric.geodesics(ARC[:100], ARC[100:200])
+    assert (paths.length <= (1 + 1e-12) * metric.straight_length(ARC[:100], ARC[100:200])).all()
     assert paths.converged.all()
+    assert paths.length[0] == pytest.approx(
+        reference.length(ARC, paths.points[0], sigma, rho), 1e-3
+    )
+
+
+def test_many_starts_to_one_end_share_one_search(monkeypatch):
+    sources, routes = [], EikonalInitialiser.routes
+    monkeypatch.setattr(
+        EikonalInitialiser,
+        "routes",
+        lambda self, start, *rest: sources.append(start) or routes(self, start, *rest),
+    )
+    metric = LocalMetric(ARC, 0.1, 1e-3)
+    inward = metric.geodesics(ARC[1:60], ARC[0])
+    assert len(sources) == 1
+    assert_array_equal(inward.points[:, 0], ARC[1:60])
+    assert_allclose(inward.at(0.3), metric.geodesics(ARC[0], ARC[1:60]).at(0.7), atol=0.01)
 
 
 @pytest.mark.parametrize("sigma", [0.05, 0.4])
@@ -66,8 +113,7 @@ def test_paths_in_three_dimensions_jump_a_spirals_arms_where_the_planes_do(seed)
     lifted = np.column_stack([X, np.zeros(len(X))])
     flat = LocalMetric(X, 0.07, 1e-3).distance(X[0], X[1:200])
     excess = LocalMetric(lifted, 0.07, 1e-3).distance(lifted[0], lifted[1:200]) / flat - 1
-    assert np.mean(excess < 0.01) > 0.9
-    assert excess.max() < 0.1
+    assert np.quantile(np.abs(excess), 0.99) < 0.005
 
 
 @pytest.mark.parametrize("dimension", [2, 3, 5])
@@ -117,7 +163,7 @@ def test_exp_undoes_log(dimension, sigma):
     X = bent_sheet(300, dimension)
     metric = LocalMetric(X, sigma, 1e-3)
     velocities = metric.log(X[0], X[:20])
-    assert np.median(np.linalg.norm(metric.exp(X[0], velocities) - X[:20], axis=1)) < 1e-6
+    assert np.quantile(np.linalg.norm(metric.exp(X[0], velocities) - X[:20], axis=1), 0.9) < 1e-6
     speeds = np.sqrt((velocities**2 * metric.tensor(X[0])).sum(axis=1))
     assert_allclose(speeds, metric.distance(X[0], X[:20]), rtol=3e-3)
 
@@ -149,18 +195,33 @@ def test_many_pairs_keep_their_order():
     assert metric.distance(ARC[0], np.empty((0, 2))).shape == (0,)
 
 
-def test_distance_field_matches_the_curves():
-    metric = LocalMetric(ARC, 0.1, 1e-3)
-    assert_allclose(metric.distance_field(ARC[0], ARC[1:]), metric.distance(ARC[0], ARC[1:]), 0.02)
+@pytest.mark.parametrize("family", [LocalMetric, DensityMetric])
+@pytest.mark.parametrize("dimension", [1, 2, 4, 12])
+def test_distance_field_matches_the_curves(family, dimension):
+    X = bent_sheet(400, max(dimension, 2))[:, :dimension]
+    metric, rows = family(X), slice(1, None, 4)
+    errors = metric.distance_field(X[0], X)[rows] / metric.distance(X[0], X[rows]) - 1
+    assert np.quantile(np.abs(errors), 0.99) < 0.02
+
+
+def test_pairwise_distances_hold_every_pair():
+    metric = DensityMetric(ARC)
+    square = metric.pairwise_distances(ARC[:12])
+    rows, columns = np.indices(square.shape).reshape(2, -1)
+    assert_allclose(square.ravel(), metric.distance(ARC[rows], ARC[columns]), rtol=2e-3)
+    assert_allclose(metric.pairwise_distances(ARC[:12], ARC[:5]), square[:, :5], rtol=2e-3)
+    assert_allclose(metric.pairwise_distances(ARC[:12], approximate=True), square, rtol=0.02)
+    with pytest.raises(ValueError, match="at most 25,000,000 distances"):
+        metric.pairwise_distances(np.zeros((5001, 2)))
 
 
 def test_normal_coordinates_move_with_their_origin_as_the_jacobian_says():
     X = bent_sheet(100, 3)
     metric, detail = LocalMetric(X, 0.3, 1e-2), FINE._replace(fineness=12.0)
-    jacobian = NormalCoordinates(metric, X[0], detail).at(X[1:9]).jacobian
+    jacobian = metric.normal_coordinates(X[0], detail).at(X[1:9]).jacobian
     for k, nudge in enumerate(3e-3 * np.eye(3)):
         after, before = (
-            NormalCoordinates(metric, X[0] + side * nudge, detail).at(X[1:9]).coordinates
+            metric.normal_coordinates(X[0] + side * nudge, detail).at(X[1:9]).coordinates
             for side in (1, -1)
         )
         assert_allclose(jacobian[:, :, k], (after - before) / 6e-3, atol=0.02 * abs(jacobian).max())
@@ -192,7 +253,7 @@ def test_a_fill_value_out_of_reach_is_refused(call):
 
 @pytest.mark.parametrize(("source", "end"), [(0.0, 1e30), (1e17, 1e18)])
 def test_a_grid_reaches_any_distance(source, end):
-    nodes, index = graded_axis(np.sort(ARC[:, 0]), source, 0.1, -end, end, ROUGH.resolution)
+    nodes, index = graded_axis(np.sort(ARC[:, 0]), 0.2, source, 0.1, -end, end, ROUGH.resolution)
     assert nodes[index] == source
     assert nodes[0] < -end < end < nodes[-1]
     assert (np.diff(nodes) > 0).all()

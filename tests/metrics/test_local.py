@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.sparse import csr_array
 
-from manifold_core import LocalMetric, default_scales
-from manifold_core.geometry.field import evaluate
-from tests.geometry import reference
+from manifold_core import DensityMetric, LocalMetric, default_scales
+from tests.metrics import reference
 
 
 @settings(max_examples=25)
@@ -31,23 +31,40 @@ def test_spline_matches_the_sum_even_beside_a_far_outlier(sigma, outlier):
     assert_allclose(grid.reshape(-1, 2), reference.tensor(X, points, sigma, 1e-3), rtol=5e-3)
 
 
-@pytest.mark.parametrize("dimension", [2, 4])
-def test_derivatives_match_finite_differences(dimension):
+@pytest.mark.parametrize("family", [LocalMetric, DensityMetric])
+@pytest.mark.parametrize(("dimension", "far"), [(2, 0), (2, 1e5), (3, 0), (6, 0)])
+def test_derivatives_match_finite_differences(family, dimension, far):
     rng = np.random.default_rng(0)
-    field = LocalMetric(rng.normal(size=(50, dimension)), 1.0, 0.1).field
-    position, step = rng.normal(size=(2, 1, dimension))
+    X = rng.normal(size=(60, dimension))
+    X[:20] += far
+    field = family(X, 1.0, 0.1)._field
+    points, velocities = rng.normal(size=(2, 5, dimension))
+    points[:2] += far
+    jet = field.jet(points, velocities, 2)
+    for k, nudge in enumerate(1e-4 * np.eye(dimension)):
+        after, before = (field.jet(points + side * nudge, velocities, 1) for side in (1, -1))
+        change = (after.tensor - before.tensor) * velocities / 2e-4
+        assert_allclose(jet.jacobian[:, :, k], change, atol=1e-5 * np.abs(jet.jacobian).max())
+        bend = np.einsum("nd,ndk->nk", velocities, after.jacobian - before.jacobian) / 2e-4
+        assert_allclose(jet.hessian[:, k], bend, atol=1e-4 * np.abs(jet.hessian).max())
 
-    def jet(at):
-        outputs = np.empty((1, dimension)), *np.empty((2, 1, dimension, dimension))
-        evaluate(field, at, step, np.int64(2), *outputs)
-        return [output[0] for output in outputs]
 
-    variance, slope, curvature = jet(position)
-    for k, nudge in enumerate(1e-6 * np.eye(dimension)):
-        after, before = jet(position + nudge), jet(position - nudge)
-        assert_allclose(slope[:, k], (after[0] - before[0]) / 2e-6, rtol=1e-5, atol=1e-7)
-        bend = (step[0] / variance) ** 2 @ (after[1] - before[1]) / 2e-6
-        assert_allclose(curvature[k], bend, rtol=1e-5, atol=1e-7)
+@pytest.mark.parametrize("name", ["arc", "spiral", "ring", "clusters"])
+def test_the_default_sigma_ignores_a_turn_and_a_constant_column(name):
+    X, turn = reference.shapes(0)[name], np.radians(5)
+    plain = default_scales(X)
+    turned = X @ [[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]]
+    for other in (default_scales(turned), default_scales(np.pad(X, [(0, 0), (0, 1)]))):
+        assert (other.sigma, other.rho) == pytest.approx((plain.sigma, plain.rho), rel=1e-3)
+
+
+def test_a_data_frames_columns_must_come_in_the_order_that_was_learned():
+    frame = pd.DataFrame(reference.arc(50, 0), columns=["x", "y"])
+    metric = LocalMetric(frame)
+    assert_allclose(metric.tensor(frame), metric.tensor(frame.to_numpy()))
+    for swapped in (frame[["y", "x"]], frame[["y", "x"]].iloc[0]):
+        with pytest.raises(ValueError, match=r"in that order: \['x', 'y'\]"):
+            metric.distance(swapped, [0, 0])
 
 
 def test_defaults_follow_the_unit_and_ignore_a_far_outlier():
@@ -58,22 +75,19 @@ def test_defaults_follow_the_unit_and_ignore_a_far_outlier():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_by_default_a_spirals_arms_stay_apart_and_round_clusters_keep_a_broad_sigma(seed):
+def test_by_default_a_spirals_arms_stay_apart(seed):
     random = np.random.default_rng(seed)
     angles = np.pi * np.sqrt(random.uniform(1, 16, 500))
     X = angles[:, None] * np.c_[np.cos(angles), np.sin(angles)] + random.normal(0, 0.2, (500, 2))
     metric, inner = LocalMetric(X), X[angles < 2 * np.pi]
     between = inner * (1 + np.pi / np.linalg.norm(inner, axis=1, keepdims=True))
     assert np.median(metric.tensor(between)) > 30 * np.median(metric.tensor(inner))
-    blobs = random.normal(size=(500, 2)) + 20 * np.eye(2)[random.integers(2, size=500)]
-    assert default_scales(blobs).sigma == pytest.approx(0.2 * blobs.std(axis=0).mean(), rel=0.01)
 
 
 def test_by_default_nearly_all_geodesics_converge_across_a_column_of_ratings():
     random = np.random.default_rng(0)
     X = np.c_[random.normal(size=600), random.integers(1, 6, 600)]
     metric = LocalMetric(X)
-    assert metric.sigma == pytest.approx(0.2 * np.sqrt(X.var(axis=0).mean()), rel=0.01)
     assert metric.geodesics(X[:200], X[200:400]).converged.mean() > 0.95
 
 
@@ -87,14 +101,14 @@ def test_metric_keeps_its_own_copy_and_pickles():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: LocalMetric(np.eye(11), 1, 1), "at most 10 features"),
+        (lambda: LocalMetric(np.eye(51), 1, 1), "at most 50 features"),
         (lambda: LocalMetric([[0, 1], [np.nan, 2]], 1, 1), "row 1 holds NaN"),
         (lambda: LocalMetric(np.eye(2), 0, 1), "sigma must be a positive number; got 0"),
         (lambda: LocalMetric(np.eye(2), 1, np.inf), "rho must be a positive number"),
         (lambda: LocalMetric(np.ones((5, 2))), "All points are identical"),
         (lambda: LocalMetric(np.eye(2)).tensor([1, 2, 3]), r"shape \(n, 2\)"),
         (lambda: LocalMetric(np.eye(2)).distance(np.eye(2), np.ones((3, 2))), "equally many"),
-        (lambda: LocalMetric(np.eye(2), 1e3, 1).distance([0, 0], [1, 1]), "2e.03 times the data"),
+        (lambda: LocalMetric(csr_array(np.eye(2))), "X must be a dense array"),
         (lambda: LocalMetric(np.eye(2)).distance_field(np.eye(2), [0, 0]), "single point; got 2"),
         (lambda: LocalMetric(np.eye(2) * 1j), "X must be a dense array of real numbers"),
         (lambda: LocalMetric(np.ma.masked_equal(np.eye(2), 1)), "complex or masked"),

@@ -1,0 +1,85 @@
+"""Distances from one source to very many points, in any dimension.
+
+Where the eikonal equation can be solved, that serves most points. Otherwise, geodesics to nearby
+points share most of their way. So whole ones are solved only to landmarks, and every other point
+relaxes a short branch off the geodesic to a landmark near it.
+"""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from manifold_core.arrays import Floats, Integers
+from manifold_core.geodesics.discretisation import QUICK, ROUGH
+from manifold_core.geodesics.eikonal.chart import read_chart
+from manifold_core.geodesics.eikonal.initialiser import EikonalInitialiser
+from manifold_core.geodesics.graph import chord_lengths
+from manifold_core.geodesics.polylines import Polylines, cumulative_shares, interpolate, pad
+from manifold_core.geodesics.relaxation import shorten
+from manifold_core.geodesics.solver import GeodesicSolver
+from manifold_core.geodesics.spacing import measure
+from manifold_core.threads import map_on_cores
+
+_AGREEMENT = 0.015
+_LANDMARKS = 200
+_CANDIDATES = 4
+# A branch that leaves this many times further back than its end is from the landmark is at most
+# 1.4% of its own length longer than it need be, and usually far less.
+_SETBACK = 6
+_BRANCH_NODES = 9
+_BATCH = 200
+_TRUNK = QUICK._replace(fineness=1.3, alternatives=2, tolerance=3e-5)
+
+
+def distances_from(solver: GeodesicSolver, source: Floats, points: Floats) -> Floats:
+    """Within about 2%."""
+    initialiser = solver.initialiser
+    if not isinstance(initialiser, EikonalInitialiser):
+        return _by_branches(solver, source, points)
+    charts = (initialiser.chart(source, grid) for grid in (QUICK.resolution, ROUGH.resolution))
+    (fine, covered), (rough, _) = (read_chart(chart, points - source) for chart in charts)
+    distances = np.hypot(*fine.T)
+    # Where the metric is too steep for the grid, a coarser one gives another answer.
+    unsure = ~covered | (np.abs(np.hypot(*rough.T) - distances) > _AGREEMENT * distances)
+    if unsure.any():
+        distances[unsure] = _by_branches(solver, source, points[unsure])
+    return distances
+
+
+def _by_branches(solver: GeodesicSolver, source: Floats, points: Floats) -> Floats:
+    is_landmark = np.zeros(len(points), bool)
+    is_landmark[np.random.default_rng(0).permutation(len(points))[:_LANDMARKS]] = True
+    landmarks, field = points[is_landmark], solver.field
+    trunks = solver.solve(np.broadcast_to(source, landmarks.shape), landmarks, _TRUNK).best
+    distances = np.zeros(len(points))
+    distances[is_landmark] = trunks.length
+    others = np.flatnonzero(~is_landmark & (points != source).any(axis=1))
+    if not len(others):
+        return distances
+    nodes, tree = pad(trunks.lines, int(trunks.lines.sizes.max())), KDTree(landmarks)
+    steps = np.linalg.norm(np.diff(nodes, axis=1), axis=2)
+    spans, runs = steps.sum(axis=1) + 1e-300, cumulative_shares(steps)
+    lengths = measure(field, Polylines.from_array(nodes)).lengths.reshape(steps.shape)
+    passed = cumulative_shares(lengths) * trunks.length[:, None]
+
+    def branch(rows: Integers) -> Floats:
+        ends = points[rows]
+        apart, near = tree.query(ends, _CANDIDATES)
+        # The nearest landmark may lie across a gap, or be reached by another route.
+        estimates = trunks.length[near] + chord_lengths(field, landmarks[near], ends[:, None], 4)
+        chosen = np.arange(len(ends)), estimates.argmin(axis=1)
+        trunk = near[chosen]
+        # The branch leaves at a node, where the distance so far is known.
+        leaving = 1 - _SETBACK * apart[chosen] / spans[trunk]
+        fork = np.maximum((runs[trunk] <= leaving[:, None]).sum(axis=1) - 1, 0)
+        fork = np.minimum(fork, nodes.shape[1] - 2)
+        times = np.linspace(runs[trunk, fork], 1, _BRANCH_NODES, axis=1)
+        guess = interpolate(nodes[trunk], runs[trunk], times)
+        guess += np.linspace(0, 1, _BRANCH_NODES)[:, None] ** 4 * (ends - guess[:, -1])[:, None]
+        guess = np.clip(guess, *field.extent.bounds)
+        lines, pairs = Polylines.from_array(guess), np.arange(len(ends))
+        rest = shorten(field, lines, pairs, QUICK.fineness, QUICK.tolerance).length
+        return passed[trunk, fork] + rest
+
+    batches = np.array_split(others, -(-len(others) // _BATCH))
+    distances[others] = np.concatenate(map_on_cores(branch, batches))
+    return distances

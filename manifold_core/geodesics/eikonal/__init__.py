@@ -1,0 +1,1 @@
+"""In 2-D, one solution of the eikonal equation gives the paths from a source to every point."""

@@ -1,0 +1,48 @@
+"""Fewer dimensions, for a metric that depends on its last axes only through their norm."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from manifold_core.arrays import Floats, Integers
+from manifold_core.geodesics.polylines import Polylines
+from manifold_core.geodesics.solver import Initialiser
+
+
+@dataclass(frozen=True)
+class LiftedInitialiser:
+    """Searches on the first `n_axes`, and moves evenly along the others."""
+
+    inner: Initialiser
+    n_axes: int
+
+    @property
+    def batch_size(self) -> int:
+        return min(self.inner.batch_size, 64)
+
+    def routes(self, start: Floats, ends: Floats, alternatives: int) -> tuple[Polylines, Integers]:
+        split = self.n_axes
+        lines, pairs = self.inner.routes(start[:split], ends[:, :split].copy(), alternatives)
+        owners = np.repeat(np.arange(len(pairs)), lines.sizes)
+        shares = (np.arange(len(owners)) - lines.offsets[owners]) / (lines.sizes - 1)[owners]
+        others = start[split:] + shares[:, None] * (ends[pairs[owners], split:] - start[split:])
+        return Polylines(np.hstack([lines.nodes, others]), lines.offsets), pairs
+
+
+def reduce_by_symmetry(first: Floats, second: Floats, n_axes: int) -> tuple[Floats, Floats, Floats]:
+    """Each pair of vectors on the first `n_axes` and two more, and those axes, (n, n_axes + 2, D).
+
+    A geodesic never leaves the plane that its two ends, or its start and its velocity, span on
+    the last axes: a reflection in that plane is an isometry.
+    """
+    count, dimension = first.shape
+    plane, coordinates = np.linalg.qr(np.stack([first[:, n_axes:], second[:, n_axes:]], axis=2))
+    # With like signs, ends that are near each other stay near, and equal starts stay equal.
+    signs = np.where(np.diagonal(coordinates, axis1=1, axis2=2) < 0, -1.0, 1.0)
+    plane, coordinates = plane * signs[:, None], coordinates * signs[:, :, None]
+    axes = np.zeros((count, n_axes + 2, dimension))
+    axes[:, :n_axes, :n_axes], axes[:, n_axes:, n_axes:] = np.eye(n_axes), plane.mT
+    is_same = (first == second).all(axis=1, keepdims=True)
+    first = np.hstack([first[:, :n_axes], coordinates[:, :, 0]])
+    second = np.hstack([second[:, :n_axes], coordinates[:, :, 1]])
+    return first, np.where(is_same, first, second), axes

@@ -1,0 +1,181 @@
+"""Gaussian-weighted sums over 2-D points as cubic B-splines, whose cost does not grow with them.
+
+Points are spread onto a lattice with the B-spline, convolved with a Gaussian, and read back with
+the B-spline. The Gaussian is corrected for the variance and the kurtosis that the B-splines add.
+The result is an exact sum under a kernel that is very nearly Gaussian, and the same for every
+moment. So a variance made from the moments keeps its relative accuracy, however small it is.
+"""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from manifold_core.arrays import Floats
+from manifold_core.compiled import kernel
+
+Taps: TypeAlias = tuple[float, float, float, float]
+# The powers of x and y in each moment. As a tuple its length is compiled in, which unrolls loops.
+Powers: TypeAlias = tuple[tuple[int, int], ...]
+
+
+class Spline(NamedTuple):
+    """Σ_n w_n(x, y) x_nᵃ y_nᵇ for some powers (a, b), with σ = 1."""
+
+    coefficients: Floats  # (nx, ny, n_moments)
+    origin: Floats
+    per_cell: float
+
+    @classmethod
+    def empty(cls) -> "Spline":
+        return cls(np.zeros((0, 0, 0)), np.zeros(2), 1.0)
+
+
+def fit_spline(points: Floats, powers: Powers, cell: float, cutoff: float) -> Spline:
+    """The spline for `points` (2, n_samples), out to `cutoff` beyond them."""
+    half, narrowed = int(cutoff / cell) + 3, 1 - 2 * cell**2 / 3
+    squares = (np.arange(-half, half + 1) * cell) ** 2 / narrowed
+    kurtosis = cell**4 / (360 * narrowed**2) * (squares**2 - 6 * squares + 3)
+    taps = np.exp(-squares / 2) * (1 + kurtosis) / np.sqrt(narrowed)
+    # The half cell keeps the extreme points off cell borders, where rounding would pick the side.
+    corner = points.min(axis=1) - 1.5 * cell
+    rows, columns = ((points.max(axis=1) - corner) / cell).astype(np.int64) + 4
+    binned = _spread(points, powers, corner, 1 / cell, rows, columns)
+    return Spline(_convolve(binned, powers, taps), corner - half * cell, 1 / cell)
+
+
+@kernel
+def _basis(t: float) -> Taps:
+    """The four cubic B-splines that are not zero at the fraction `t` of a cell."""
+    s = 1 - t
+    return s * s * s / 6, 2 / 3 - t * t * (1 - t / 2), 2 / 3 - s * s * (1 - s / 2), t * t * t / 6
+
+
+@kernel
+def _basis_and_derivatives(t: float) -> tuple[Taps, Taps, Taps]:
+    s = 1 - t
+    first = -s * s / 2, t * (1.5 * t - 2), s * (2 - 1.5 * s), t * t / 2
+    return _basis(t), first, (s, 3 * t - 2, 1 - 3 * t, t)
+
+
+@kernel
+def read_spline(spline: Spline, powers: Powers, points: Floats, order: np.int64) -> Floats:
+    """The moments at the first two coordinates of `points`, (n_points, 1 or 6, n_moments).
+
+    Above order 0, the middle axis holds the value, then ∂x, ∂y, ∂xx, ∂xy and ∂yy.
+    """
+    table, per_cell, count = spline.coefficients, spline.per_cell, len(powers)
+    values = np.zeros((len(points), 6 if order else 1, count))
+    flat, stride = table.ravel(), table.shape[1] * count
+    lines = np.empty((3, 4 * count))
+    for n in range(len(points) if table.size else 0):
+        x = (points[n, 0] - spline.origin[0]) * per_cell - 1
+        y = (points[n, 1] - spline.origin[1]) * per_cell - 1
+        if not (0 <= x < table.shape[0] - 3 and 0 <= y < table.shape[1] - 3):
+            continue
+        along_x, along_y = _basis_and_derivatives(x - int(x)), _basis_and_derivatives(y - int(y))
+        first = int(x) * stride + int(y) * count
+        for by_x in range(3 if order else 1):
+            w0, w1, w2, w3 = along_x[by_x]
+            for k in range(4 * count):
+                lines[by_x, k] = (
+                    w0 * flat[np.uint64(first + k)]
+                    + w1 * flat[np.uint64(first + stride + k)]
+                    + w2 * flat[np.uint64(first + 2 * stride + k)]
+                    + w3 * flat[np.uint64(first + 3 * stride + k)]
+                )
+        for part in range(6 if order else 1):
+            by_x, by_y = (0, 1, 0, 2, 1, 0)[part], (0, 0, 1, 0, 1, 2)[part]
+            w0, w1, w2, w3 = along_y[by_y]
+            factor = 1.0 if part == 0 else per_cell if part < 3 else per_cell * per_cell
+            for m in range(count):
+                values[n, part, m] = factor * (
+                    w0 * lines[by_x, m]
+                    + w1 * lines[by_x, count + m]
+                    + w2 * lines[by_x, 2 * count + m]
+                    + w3 * lines[by_x, 3 * count + m]
+                )
+    return values
+
+
+@kernel
+def read_spline_on_grid(spline: Spline, powers: Powers, xs: Floats, ys: Floats) -> Floats:
+    """The moments at every (x, y), (len(xs), len(ys), n_moments), one axis at a time."""
+    table, count = spline.coefficients, len(powers)
+    values = np.zeros((len(xs), len(ys), count))
+    columns, along_y = np.zeros(len(ys), np.int64), np.zeros((len(ys), 4))
+    for b in range(len(ys)):
+        y = (ys[b] - spline.origin[1]) * spline.per_cell - 1
+        if 0 <= y < table.shape[1] - 3:
+            columns[b] = int(y) * count
+            along_y[b, 0], along_y[b, 1], along_y[b, 2], along_y[b, 3] = _basis(y - int(y))
+    rows = table.reshape(table.shape[0], table.shape[1] * table.shape[2])
+    line = np.empty(rows.shape[1])
+    for a in range(len(xs)):
+        x = (xs[a] - spline.origin[0]) * spline.per_cell - 1
+        if not 0 <= x < table.shape[0] - 3:
+            continue
+        i = int(x)
+        w0, w1, w2, w3 = _basis(x - i)
+        r0, r1, r2, r3 = rows[i], rows[i + 1], rows[i + 2], rows[i + 3]
+        for k in range(len(line)):
+            line[k] = w0 * r0[k] + w1 * r1[k] + w2 * r2[k] + w3 * r3[k]
+        for b in range(len(ys)):
+            for m in range(count):
+                value = 0.0
+                for tap in range(4):
+                    value += along_y[b, tap] * line[np.uint64(columns[b] + tap * count + m)]
+                values[a, b, m] = value
+    return values
+
+
+@kernel
+def _spread(
+    points: Floats, powers: Powers, corner: Floats, per_cell: float, rows: int, columns: int
+) -> Floats:
+    count = len(powers)
+    binned, line = np.zeros((rows, columns * count)), np.empty(4 * count)
+    for n in range(points.shape[1]):
+        u, v = points[0, n], points[1, n]
+        x, y = (u - corner[0]) * per_cell, (v - corner[1]) * per_cell
+        i, j = int(x), int(y)
+        along_x, along_y = _basis(x - i), _basis(y - j)
+        for m in range(count):
+            a, b = powers[m]
+            moment = (1.0 if a == 0 else u if a == 1 else u * u) * (
+                1.0 if b == 0 else v if b == 1 else v * v
+            )
+            for tap in range(4):
+                line[tap * count + m] = moment * along_y[tap]
+        for tap in range(4):
+            for k in range(4 * count):
+                binned[np.uint64(i + tap - 1), np.uint64((j - 1) * count + k)] += (
+                    along_x[tap] * line[k]
+                )
+    return binned
+
+
+@kernel
+def _convolve(binned: Floats, powers: Powers, taps: Floats) -> Floats:
+    """Along both axes, skipping empty cells. The first moment is the plain count."""
+    count, margin = len(powers), len(taps) - 1
+    rows, columns = binned.shape[0], binned.shape[1] // count
+    table = np.zeros((rows + margin, (columns + margin) * count))
+    line = np.empty(table.shape[1])
+    for i in range(rows):
+        first, last = columns, -1
+        for j in range(columns):
+            if binned[i, j * count] > 0:
+                first, last = min(first, j), j
+        if last < 0:
+            continue
+        occupied = binned[i, first * count : (last + 1) * count]
+        line[: len(occupied) + margin * count] = 0.0
+        for tap in range(len(taps)):
+            window = line[tap * count :]
+            for k in range(len(occupied)):
+                window[k] += taps[tap] * occupied[k]
+        for tap in range(len(taps)):
+            target = table[i + tap, first * count :]
+            for k in range(len(occupied) + margin * count):
+                target[k] += taps[tap] * line[k]
+    return table.reshape(rows + margin, columns + margin, count)

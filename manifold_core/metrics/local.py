@@ -1,0 +1,242 @@
+"""The locally adaptive metric of Arvanitidis, Hansen and Hauberg: M_d = 1 / S_d, where S_d is
+the local variance Σ_n w_n(x) (x_nd − x_d)² + ρ."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from manifold_core.arrays import Floats
+from manifold_core.compiled import kernel
+from manifold_core.geodesics.field import Extent, Jet, TensorField, unbounded
+from manifold_core.metrics.bspline import read_spline, read_spline_on_grid
+from manifold_core.metrics.kernel_sums import (
+    KernelSums,
+    cutoff_for,
+    gather,
+    grid_points,
+    scratch_for,
+)
+from manifold_core.metrics.learned import LearnedMetric, Rows, Scales, as_cloud
+from manifold_core.threads import lazy
+
+# S_x = Σ w x_n² − 2x Σ w x_n + x² Σ w, and likewise S_y.
+_MOMENTS = ((0, 0), (1, 0), (2, 0), (0, 1), (0, 2))
+_CELL = 0.4
+
+
+class LocalMetric(LearnedMetric):
+    """A diagonal Riemannian metric that is small near the data.
+
+    M_d(x) = 1 / (Σ_n w_n(x) (x_nd − x_d)² + ρ), with w_n(x) = exp(−‖x_n − x‖² / 2σ²).
+
+    Parameters
+    ----------
+    X : (n_samples, n_features), with at most 50 features
+    sigma : the kernel's width, in the data's unit; by default from `default_scales`
+    rho : the floor of the local variance, in that unit squared; likewise
+
+    Examples
+    --------
+    >>> metric = LocalMetric([[0.0, 0.0], [1.0, 0.0]], sigma=0.01, rho=4.0)
+    >>> metric.distance([0.0, 5.0], [[6.0, 5.0]]).round(6)
+    array([3.])
+    """
+
+    name = "local"
+    title = "Local variance"
+    description = (
+        "The LAND paper's metric: travel is cheap along the axes on which nearby points vary."
+    )
+
+    @classmethod
+    def default_scales(cls, X: Rows) -> Scales:
+        """σ is twice the bandwidth of the best kernel density estimate; ρ follows from it."""
+        cloud = as_cloud(X)
+        sigma, radius = 2 * cloud.structure[1], cloud.radius
+        # Thin parts are also long, so the smaller σ is, the more a gap must cost to be avoided.
+        typical = cls.typical_rho(cloud, sigma)
+        rho = 0.04 * min(sigma / radius, 0.25) * typical
+        sigmas = min(sigma / 3, radius / 50), max(4 * sigma, 2.3 * radius)
+        return Scales(
+            sigma, rho, sigmas, (rho / 1e3, 60 * cls.typical_rho(cloud, max(sigma, radius / 7)))
+        )
+
+    @classmethod
+    def typical_rho(cls, X: Rows, sigma: float) -> float:
+        """The local variance at a typical row, on each axis that varies."""
+        cloud = as_cloud(X)
+        squares, n_axes = (
+            cloud.typical_squares,
+            np.linalg.matrix_rank(cloud.distinct - cloud.distinct[0]),
+        )
+        variance = np.median((np.exp(-0.5 * squares / sigma**2) * squares).mean(axis=1))
+        # Beside a lone point, the local variance is still a fair share of σ².
+        return float(max(variance * len(cloud.X) / n_axes, min(sigma, cloud.radius) ** 2 / 4))
+
+    @classmethod
+    def rescale_rho(cls, rho: float, share: float) -> float:
+        # The weights are not normalised, so the local variance grows with the number of rows.
+        return rho * share
+
+    def tensor(self, points: ArrayLike) -> Floats:
+        """The metric's diagonal at `points`, (n_points, n_features), summed exactly."""
+        return self._packed(points, approximate=False) / self.sigma**2
+
+    def tensor_grid(self, xs: ArrayLike, ys: ArrayLike) -> Floats:
+        """The diagonal on a 2-D grid, (len(ys), len(xs), 2), from the spline: for pictures."""
+        self._require_2d("tensor_grid")
+        across, up = (
+            (np.ravel(v) - c) / self.sigma for v, c in zip((xs, ys), self._centre, strict=True)
+        )
+        return 1 / (self._field.inverse_on_grid(across, up).transpose(1, 0, 2) * self.sigma**2)
+
+    @lazy
+    def _field(self) -> TensorField:
+        return self._field_with(neglected=1e-3, tabulate=self.n_features == 2)
+
+    @lazy
+    def _exact_field(self) -> TensorField:
+        return self._field_with(neglected=1e-12, tabulate=False)
+
+    def _field_with(self, neglected: float, tabulate: bool) -> "LocalField":
+        """Beyond the cutoff, all the rows together add the `neglected` share of ρ."""
+        data, rho = self._data, self.rho / self.sigma**2
+        cutoff = cutoff_for(30 * len(self.X) / (neglected * rho))
+        if tabulate:
+            sums = KernelSums.tabulated(data, _MOMENTS, _CELL, cutoff)
+        else:
+            sums = KernelSums.direct(data, np.ones(len(self.X)), cutoff)
+        return LocalField(Extent(unbounded(self.n_features), data, cutoff, 1 / rho), sums, rho)
+
+
+class LocalField(NamedTuple):
+    """The metric with σ = 1."""
+
+    extent: Extent
+    sums: KernelSums
+    rho: float
+
+    def tensor(self, points: Floats) -> Floats:
+        return _jet(self, points, points, 0).tensor
+
+    @kernel
+    def jet(self, points: Floats, velocities: Floats, order: int) -> Jet:
+        return _jet(self, points, velocities, order)
+
+    def inverse_on_grid(self, xs: Floats, ys: Floats) -> Floats:
+        if self.sums.counts.size:
+            return 1 / self.tensor(grid_points(xs, ys)).reshape(len(xs), len(ys), 2)
+        return _variance_on_grid(self, xs, ys)
+
+
+@kernel
+def _jet(field: LocalField, points: Floats, velocities: Floats, order: int) -> Jet:
+    count, dimension = points.shape
+    blocks = (count if order else 0, dimension, dimension)
+    # First S, ∂S_d/∂x_k and Σ_d c_d ∇²S_d with c_d = (v_d / S_d)², all that vᵀMv needs.
+    variance, slopes, bends = np.full(points.shape, field.rho), np.zeros(blocks), np.zeros(blocks)
+    tabulated = field.sums.spline.coefficients.size > 0
+    moments = read_spline(field.sums.spline, _MOMENTS, points[: count if tabulated else 0], order)
+    for n in range(len(moments)):
+        for d in range(2):
+            variance[n, d] += max(_central(moments, n, 0, d, points[n, d]), 0.0)
+    if len(field.sums.counts):
+        _add_sums(field.sums, points, velocities, order, variance, slopes, bends)
+    for n in range(len(moments) if order else 0):
+        for d in range(2):
+            x, share = points[n, d], (velocities[n, d] / variance[n, d]) ** 2
+            slopes[n, d, d] += 2 * (x * moments[n, 0, 0] - moments[n, 0, 1 + 2 * d])
+            bends[n, d, d] += 2 * share * moments[n, 0, 0]
+            for k in range(2):
+                slopes[n, d, k] += _central(moments, n, 1 + k, d, x)
+                mixed = 2 * share * (x * moments[n, 1 + k, 0] - moments[n, 1 + k, 1 + 2 * d])
+                bends[n, d, k] += mixed
+                bends[n, k, d] += mixed
+                for m in range(2):
+                    bends[n, k, m] += share * _central(moments, n, 3 + k + m, d, x)
+
+    # Then, in place, the same for M = 1 / S.
+    for n in range(count):
+        for d in range(dimension):
+            variance[n, d] = 1 / variance[n, d]
+        for d in range(dimension if order else 0):
+            momentum = velocities[n, d] * variance[n, d]
+            for k in range(dimension if order == 2 else 0):
+                factor = 2 * momentum**2 * variance[n, d] * slopes[n, d, k]
+                for m in range(dimension):
+                    bends[n, k, m] = (bends[n, k, m] if d else -bends[n, k, m]) + factor * slopes[
+                        n, d, m
+                    ]
+            for k in range(dimension):
+                slopes[n, d, k] *= -momentum * variance[n, d]
+    return Jet(variance, slopes, bends)
+
+
+@kernel
+def _central(moments: Floats, n: int, part: int, axis: int, x: float) -> float:
+    """Σ w (x_n − x)² on one axis, or with a derivative of w in place of w."""
+    return moments[n, part, 2 + 2 * axis] + x * (
+        x * moments[n, part, 0] - 2 * moments[n, part, 1 + 2 * axis]
+    )
+
+
+@kernel
+def _variance_on_grid(field: LocalField, xs: Floats, ys: Floats) -> Floats:
+    moments = read_spline_on_grid(field.sums.spline, _MOMENTS, xs, ys)
+    variance = np.empty((len(xs), len(ys), 2))
+    for a in range(len(xs)):
+        for b in range(len(ys)):
+            variance[a, b, 0] = field.rho + max(_central(moments, a, b, 0, xs[a]), 0.0)
+            variance[a, b, 1] = field.rho + max(_central(moments, a, b, 1, ys[b]), 0.0)
+    return variance
+
+
+@kernel
+def _add_sums(
+    sums: KernelSums,
+    points: Floats,
+    velocities: Floats,
+    order: int,
+    variance: Floats,
+    slopes: Floats,
+    bends: Floats,
+) -> None:
+    """Add what the rows outside the spline contribute, one by one."""
+    dimension, (scratch, chosen) = points.shape[1], scratch_for(sums)
+    weight, term, blend = scratch[dimension], scratch[dimension + 1], scratch[dimension + 2]
+    for p in range(len(points)):
+        count = gather(sums, points[p], scratch, chosen)
+        if count == 0:
+            continue
+        total_weight = total_blend = 0.0
+        for n in range(count if order == 2 else 0):
+            blend[n] = 0.0
+            total_weight += weight[n]
+        for d in range(dimension):
+            offset = scratch[d]
+            first_moment = second_moment = 0.0
+            for n in range(count):
+                term[n] = weight[n] * offset[n] * offset[n]
+                first_moment += weight[n] * offset[n]
+                second_moment += term[n]
+            variance[p, d] += second_moment
+            for k in range(dimension if order else 0):
+                other, total = scratch[k], 0.0
+                for n in range(count):
+                    total += term[n] * other[n]
+                slopes[p, d, k] = total - (2 * first_moment if k == d else 0.0)
+            if order == 2:
+                share = (velocities[p, d] / variance[p, d]) ** 2
+                total_blend += share * second_moment
+                for n in range(count):
+                    blend[n] += share * term[n]
+        for d in range(dimension if order == 2 else 0):
+            share = (velocities[p, d] / variance[p, d]) ** 2
+            for k in range(d + 1):
+                shares = 2 * (share + (velocities[p, k] / variance[p, k]) ** 2)
+                offset, other, total = scratch[d], scratch[k], 0.0
+                for n in range(count):
+                    total += (blend[n] - shares * weight[n]) * offset[n] * other[n]
+                bends[p, d, k] = bends[p, k, d] = total
+            bends[p, d, d] += 2 * share * total_weight - total_blend

@@ -1,0 +1,1 @@
+"""What follows from a metric: means, principal geodesics, clusters and sampling error."""
