@@ -1,6 +1,7 @@
 """Learned metrics, LAND densities and LL-LVM embeddings: arrays in, typed results out."""
 
-from manifold_core.data import Prepared, Table, load_example, prepare, read_table
+from manifold_core.data import Prepared, Table, as_table, load_example, prepare, read_table, suggest_dimensions
+from manifold_core.statistics.clustering import GeodesicClustering, cluster_stability
 from manifold_core.geodesics import Geodesics
 from manifold_core.land import LAND, sigma_curve
 from manifold_core.lllvm import LLLVM
@@ -30,6 +31,10 @@ __all__ = [
     "PrincipalGeodesics",
     "PullbackMetric",
     "Table",
+    "as_table",
+    "suggest_dimensions",
+    "GeodesicClustering",
+    "cluster_stability",
     "default_scales",
     "distance_intervals",
     "frechet_mean",

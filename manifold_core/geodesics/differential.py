@@ -21,11 +21,11 @@ def gaussian_curvature(field: TensorField, points: Floats) -> Floats:
     corner = F_uv - (along_u.hessian[:, 1, 1] + along_v.hessian[:, 0, 0]) / 2
     first = [[corner, E_u / 2, F_u - E_v / 2], [F_v - G_u / 2, E, F], [G_v / 2, F, G]]
     second = [[0 * E, E_v / 2, G_u / 2], [E_v / 2, E, F], [G_u / 2, F, G]]
-    determinants = np.linalg.det(np.moveaxis([first, second], -1, 1))
+    determinants = np.linalg.det(np.moveaxis(np.array([first, second]), -1, 1))
     return (determinants[0] - determinants[1]) / (E * G - F**2) ** 2
 
 
-def transport(field: TensorField, points: Floats, vectors: Floats) -> Floats:
+def transport(field: TensorField, points: Floats, vectors: Floats) -> np.ndarray:
     """Carry `vectors` (n, D) along polylines (n, n_nodes, D), keeping their inner products.
 
     In an orthonormal frame, transport along a segment is a rotation. Its generator is
@@ -33,7 +33,7 @@ def transport(field: TensorField, points: Floats, vectors: Floats) -> Floats:
     """
     dimension = points.shape[2]
 
-    def frame(positions: Floats) -> Floats:
+    def frame(positions: Floats) -> np.ndarray:
         """R with M = RᵀR."""
         matrices = unpack(field.tensor(np.ascontiguousarray(positions)), dimension)
         return np.linalg.cholesky(matrices).mT

@@ -51,7 +51,7 @@ class TensorField(Protocol):
         ...
 
 
-def jet_of(field: TensorField, points: Floats, velocities: Floats, order: int) -> Jet:
+def jet_of(field: TensorField, points: Floats, velocities: Floats, order: Any) -> Jet:
     """`field.jet`, which a kernel can call too if `field` is a named tuple and `jet` a kernel."""
     return field.jet(points, velocities, order)
 

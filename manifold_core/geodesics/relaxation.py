@@ -46,7 +46,8 @@ class Curves(NamedTuple):
         return cls(Polylines.join(lines), *map(np.concatenate, others))
 
     def take(self, chosen: Integers) -> "Curves":
-        return Curves(self.lines.take(chosen), *(values[chosen] for values in self[1:]))  # type: ignore[index]
+        lines, *others = self
+        return Curves(lines.take(chosen), *(np.asarray(values)[chosen] for values in others))
 
 
 class Iterate(NamedTuple):
@@ -73,7 +74,8 @@ def shorten(
     the length that a further step may still save.
     """
     lines, pending = resolve(field, routes, fineness), np.arange(len(pairs))
-    shortest, parts, order = np.full(pairs.max() + 1, np.inf), [], np.empty_like(pending)
+    shortest, order = np.full(pairs.max() + 1, np.inf), np.empty_like(pending)
+    parts: list[Curves] = []
     for _ in range(_MAX_ROUNDS):
         state = relax(field, lines, tolerance)
         measured = measure(field, state.lines)

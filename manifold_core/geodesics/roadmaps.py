@@ -55,7 +55,8 @@ class Roadmap(NamedTuple):
 def lattice(field: TensorField) -> Graph:
     """A square lattice with a wide stencil over a bounded 2-D domain."""
     side, fine = _LATTICE_NODES, 2 * _LATTICE_NODES - 1
-    axes = np.linspace(*field.extent.bounds, fine).T
+    low, high = field.extent.bounds
+    axes = np.linspace(low, high, fine).T
     points = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
     # The tensor is read once, on a lattice twice as fine, which holds every edge's midpoint.
     tensor = field.tensor(points.reshape(-1, 2)).reshape(fine, fine, -1)

@@ -30,6 +30,7 @@ def _integrate(field: TensorField, extent: Extent, state: Floats, remaining: Flo
     for _ in range(_MAX_STEPS):
         if len(active) == 0:
             break
+        # For a literal order, numba would compile a copy of the jet.
         jet = jet_of(field, state[0], state[1], np.int64(2))
         steps = _time_steps(jet, state, remaining, extent)
         rates = _rates(jet, state)

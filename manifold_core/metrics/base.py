@@ -88,7 +88,8 @@ class BaseMetric(Metric):
         return gaussian_curvature(field, self._locate(points))
 
     def geodesics(self, starts: ArrayLike, ends: ArrayLike) -> Geodesics:
-        return self._geodesics(*self._pairs(starts=starts, ends=ends), STANDARD)
+        first, last = self._pairs(starts=starts, ends=ends)
+        return self._geodesics(first, last, STANDARD)
 
     def distance(self, starts: ArrayLike, ends: ArrayLike) -> Floats:
         solver, first, last, _ = self._problem(*self._pairs(starts=starts, ends=ends))
@@ -126,7 +127,8 @@ class BaseMetric(Metric):
         return solver.straight_lengths(first, last)
 
     def log(self, x: ArrayLike, Y: ArrayLike) -> Floats:
-        velocities, misses = self._geodesics(*self._pairs(x=x, Y=Y), PRECISE).aimed_log()
+        starts, ends = self._pairs(x=x, Y=Y)
+        velocities, misses = self._geodesics(starts, ends, PRECISE).aimed_log()
         if len(missed := np.flatnonzero(~(misses < _ARRIVED))):
             warnings.warn(
                 f"exp will not lead back to {len(missed)} of {len(misses)} points, the first in "
@@ -165,7 +167,7 @@ class BaseMetric(Metric):
         return GeodesicSolver(self._field, self._initialiser)
 
     @lazy
-    def _inverse_basis(self) -> Floats:
+    def _inverse_basis(self) -> np.ndarray:
         return np.linalg.inv(self._basis)
 
     def _reduce(self, first: Floats, second: Floats) -> Problem:

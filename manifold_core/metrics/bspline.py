@@ -58,7 +58,7 @@ def _basis_and_derivatives(t: float) -> tuple[Taps, Taps, Taps]:
 
 
 @kernel
-def read_spline(spline: Spline, powers: Powers, points: Floats, order: np.int64) -> Floats:
+def read_spline(spline: Spline, powers: Powers, points: Floats, order: int) -> Floats:
     """The moments at the first two coordinates of `points`, (n_points, 1 or 6, n_moments).
 
     Above order 0, the middle axis holds the value, then ∂x, ∂y, ∂xx, ∂xy and ∂yy.

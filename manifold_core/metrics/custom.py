@@ -51,7 +51,7 @@ class CustomMetric(BaseMetric):
             self._unit = np.minimum(check_positive(scale, "scale"), _SCALES_ACROSS * self._unit)
         self.scale = float(np.exp(np.log(self._unit).mean()))
         # A mistake in the function is best reported where the metric is made.
-        self.matrix(np.linspace(*self.bounds.T, self.n_features + 4)[1:-1])
+        self.matrix(np.linspace(self.bounds[:, 0], self.bounds[:, 1], self.n_features + 4)[1:-1])
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(bounds={self.bounds.tolist()})"

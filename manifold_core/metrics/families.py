@@ -28,7 +28,7 @@ def learn_metric(X: ArrayLike) -> LearnedMetric:
     since its distances do not depend on the axes.
     """
     cloud = PointCloud(X)
-    chosen = DensityMetric(cloud)
+    chosen: LearnedMetric = DensityMetric(cloud)
     if len(cloud.distinct) < _MIN_ROWS:
         return chosen
     rng = np.random.default_rng(0)

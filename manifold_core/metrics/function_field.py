@@ -117,7 +117,7 @@ def _check_positive_definite(matrices: Floats, places: Floats) -> None:
         rest = rest[1:, 1:] - rest[1:, :1] * (rest[:1, 1:] / rest[0, 0])
 
 
-def _refuse_unless(holds: np.ndarray, quality: str, places: Floats) -> None:
+def _refuse_unless(holds: np.ndarray | np.bool, quality: str, places: Floats) -> None:
     if not holds.all():
         point = ", ".join(f"{x:.6g}" for x in places[holds.argmin()])
         raise ValueError(

@@ -58,11 +58,12 @@ def geodesic_bundle(
     random_state: int | None = 0,
     progress: Callable[[float, Bundle], None] | None = None,
 ) -> Bundle:
-    """Would this path survive another sample? `progress` gets the share done and the bundle so far."""
+    """The path under resampled metrics. `progress` gets the share done and the bundle so far."""
     length, *others = metric.distance(start, end)
     if others:
         raise ValueError(f"start and end must be single points; got {len(others) + 1} pairs.")
-    lengths, curves = [], []
+    lengths: list[float] = []
+    curves: list[Floats] = []
 
     def solve(refitted: LearnedMetric) -> tuple[float, Floats]:
         path = refitted.geodesics(start, end)
