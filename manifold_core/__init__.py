@@ -1,7 +1,14 @@
 """Learned metrics, LAND densities and LL-LVM embeddings: arrays in, typed results out."""
 
-from manifold_core.data import Prepared, Table, as_table, load_example, prepare, read_table, suggest_dimensions
-from manifold_core.statistics.clustering import GeodesicClustering, cluster_stability
+from manifold_core.data import (
+    Prepared,
+    Table,
+    as_table,
+    load_example,
+    prepare,
+    read_table,
+    suggest_dimensions,
+)
 from manifold_core.geodesics import Geodesics
 from manifold_core.land import LAND, sigma_curve
 from manifold_core.lllvm import LLLVM
@@ -15,6 +22,7 @@ from manifold_core.metrics import (
     default_scales,
     learn_metric,
 )
+from manifold_core.statistics.clustering import GeodesicClustering, cluster_stability
 from manifold_core.statistics.means import PrincipalGeodesics, frechet_mean
 from manifold_core.statistics.resampling import distance_intervals, geodesic_bundle
 
@@ -23,6 +31,7 @@ __all__ = [
     "LLLVM",
     "CustomMetric",
     "DensityMetric",
+    "GeodesicClustering",
     "Geodesics",
     "LearnedMetric",
     "LocalMetric",
@@ -32,8 +41,6 @@ __all__ = [
     "PullbackMetric",
     "Table",
     "as_table",
-    "suggest_dimensions",
-    "GeodesicClustering",
     "cluster_stability",
     "default_scales",
     "distance_intervals",
@@ -44,4 +51,5 @@ __all__ = [
     "prepare",
     "read_table",
     "sigma_curve",
+    "suggest_dimensions",
 ]

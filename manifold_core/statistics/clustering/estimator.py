@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from manifold_core.arrays import Floats, Integers
+from manifold_core.checks import MAX_DIMENSION
 from manifold_core.statistics.clustering.graph import find_neighbors, intrinsic_dimension
 from manifold_core.statistics.clustering.merging import partition
 from manifold_core.statistics.clustering.sample import (
@@ -22,7 +23,6 @@ from manifold_core.threads import serial_libraries
 
 NOISE = -1
 MAX_CLUSTERS = 100
-MAX_DIMENSION = 50
 _NOISE_DENSITY_RATIO = 100.0
 _MIN_NOISE_DISTANCE_RATIO = 2.0
 _MAX_COORDINATE, _DECIMALS = 1e100, 9
