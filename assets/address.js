@@ -35,13 +35,24 @@
     return [...all];
   }
 
+  /** The settings, with the leaders that they imply and do not give. */
+  const completed = (settings) => Object.assign({}, ...Object.keys(settings).map((name) => rules[name]?.implies), settings);
+
+  /** The leaders under which this page's controls for these settings were made. */
+  function shownLeaders(names) {
+    const controls = names.map((name) => document.querySelector(`.field[data-setting="${name}"] [data-leaders]`));
+    return Object.assign({}, ...controls.map((control) => control && JSON.parse(control.dataset.leaders)));
+  }
+
   /** The settings after `changes`, with the followers of whatever changed back at their defaults. */
-  function merged(base, changes) {
+  function merged(changes, fresh) {
+    const written = Object.keys(changes).filter((name) => changes[name] !== null);
+    const base = fresh ? {} : { ...shownLeaders(written), ...values };
     const changed = Object.keys(changes).filter((name) => (changes[name] ?? undefined) !== base[name]);
     const next = { ...base };
     for (const name of withFollowers(changed)) delete next[name];
     for (const [name, text] of Object.entries(changes)) if (text !== null) next[name] = text;
-    return next;
+    return completed(next);
   }
 
   function write() {
@@ -82,7 +93,7 @@
     writeTimer = null;
     gesture = { names: "", time: 0, isNew: false };
     const entries = [...new URLSearchParams(location.search)];
-    show(location.pathname, Object.fromEntries(entries.filter(([name]) => Object.hasOwn(rules, name))));
+    show(location.pathname, completed(Object.fromEntries(entries.filter(([name]) => Object.hasOwn(rules, name)))));
   }
 
   explorer.address = {
@@ -98,7 +109,7 @@
 
     /** Set settings to texts (null: the default). `source` names a control that shows it already. */
     set(changes, { path: page, source, fresh } = {}) {
-      const next = merged(fresh ? {} : values, changes);
+      const next = merged(changes, fresh);
       const nextPath = page || path;
       if (nextPath === path && !differences(values, next).length) return;
       const names = `${nextPath} ${Object.keys(changes)}`;
@@ -112,7 +123,7 @@
       const current = Object.entries(rejected).filter(([name, [text]]) => values[name] === text);
       if (!current.length) return;
       for (const [, [, message]] of current) explorer.notify(message, "warning");
-      show(path, merged(values, Object.fromEntries(current.map(([name]) => [name, null]))));
+      show(path, merged(Object.fromEntries(current.map(([name]) => [name, null]))));
       gesture = { names: "", time: 0, isNew: false };
       write();
     },
@@ -134,7 +145,7 @@
       const anchor = event.target.closest?.("a[data-link]");
       if (!anchor) return;
       const link = JSON.parse(anchor.dataset.link);
-      anchor.href = urlOf(link.path || path, merged(link.fresh ? {} : values, link.changes));
+      anchor.href = urlOf(link.path || path, merged(link.changes, link.fresh));
       if (type !== "click" || event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();
       explorer.address.set(link.changes, link);

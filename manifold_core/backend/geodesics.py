@@ -9,8 +9,7 @@ from scipy.spatial import KDTree
 from manifold_core.arrays import Booleans, Floats, Integers
 from manifold_core.backend import memory
 from manifold_core.backend.datasets import DataSpec, prepared
-from manifold_core.backend.scales import rounded
-from manifold_core.geometry import LocalMetric
+from manifold_core.metrics import LocalMetric
 from manifold_core.threads import lazy
 
 Place = tuple[float, float]
@@ -18,7 +17,6 @@ Place = tuple[float, float]
 _SAMPLE = 2000
 MOST_COMPARED = 8
 _KEPT_METRICS = 2
-_MAX_SIGMA_EXTENTS = 20
 _METRIC_BYTES = 1_000_000  # of its spline, on average over the slider's range
 _PICTURE_NODES = 220
 # Off the plane there is no spline to read, so each node of a picture costs a pass over the data.
@@ -184,16 +182,6 @@ def terrain_of(spec: DataSpec, axes: tuple[int, int] = (0, 1)) -> Terrain:
         ("terrain", spec, axes),
         lambda: Terrain(prepared(spec).points, axes),
         lambda terrain: (_KEPT_METRICS + MOST_COMPARED) * (2 * terrain.X.nbytes + _METRIC_BYTES),
-    )
-
-
-def max_sigma(spec: DataSpec) -> float:
-    """The largest σ worth asking for. The metric is flat long before, and solvers refuse more."""
-    return memory.remember(
-        spec.dataset_id,
-        ("max_sigma", spec),
-        lambda: rounded(_MAX_SIGMA_EXTENTS * np.ptp(prepared(spec).points, axis=0).max(), 2),
-        lambda _: 0,
     )
 
 

@@ -75,7 +75,11 @@ def link(
 def stores() -> list[dcc.Store]:
     """The channels between the server and the browser's copy of the address."""
     rules = {
-        name: {"follows": [other.name for other in setting.leaders()], "rebuilds": setting.rebuilds}
+        name: {
+            "follows": [other.name for other in setting.leaders()],
+            "implies": setting.implies,
+            "rebuilds": setting.rebuilds,
+        }
         for name, setting in SETTINGS.items()
     }
     channels = (ADDRESS, "route", "address-changes", "address-rejected", "new-notices")

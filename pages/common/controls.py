@@ -82,10 +82,12 @@ def _contents(setting: Setting[Any], view: View) -> html.Div:
         parts = [label, _chooser(view.given(setting.options), view[setting])]
     else:
         raise TypeError(f"A {type(setting).__name__} has no control.")
-    if setting.help:
-        parts.append(html.P(setting.help, className="help"))
+    if text := view.given(setting.help):
+        parts.append(html.P(text, className="help"))
+    leaders = {name: SETTINGS[name].format(view[SETTINGS[name]]) for name in setting.implies}
+    marks: dict[str, Any] = {"data-leaders": json.dumps(leaders)} if leaders else {}
     # A new key discards the old elements, whose state the browser has changed behind React's back.
-    return html.Div(parts, key=uuid4().hex, className="field-parts")
+    return html.Div(parts, key=uuid4().hex, className="field-parts", **marks)
 
 
 def _chooser(options: Mapping[str, str], value: str) -> html.Div | html.Select:

@@ -1,17 +1,34 @@
 """The settings that the Geodesics, Likelihood and Density pages share."""
 
-from manifold_core.backend.geodesics import max_sigma
-from manifold_core.backend.scales import scales_of
-from manifold_core.geometry.scales import Scales
+from manifold_core.backend.scales import PAPER_FAMILY, MetricSpec, opening_family, scales_of
+from manifold_core.metrics import FAMILIES, Scales
 
 from .data import current_data, data_spec
+from .export import python
 from .settings import Choice, Integer, Number, View
 
-MOST_COMPONENTS = 8
+MAX_COMPONENTS = 8
+_RHO_HELP = {
+    "local": "The least local variance. Smaller makes empty space costlier.",
+    "density": "The speed in empty space; on the data it is about 1.",
+}
 
 
 def scales(view: View) -> Scales:
-    return scales_of(data_spec(view))
+    return scales_of(data_spec(view), view[METRIC])
+
+
+def metric_spec(view: View) -> MetricSpec:
+    """The name of the current metric: what cached functions take."""
+    return MetricSpec(data_spec(view), view[METRIC], view[SIGMA], view[RHO])
+
+
+def metric_script(spec: MetricSpec) -> str:
+    """Lines of Python, to follow `data_script`, that end with the `metric`."""
+    family = FAMILIES[spec.family].__name__
+    return f"from manifold_core.metrics import {family}\n\n" + python(
+        f"metric = {family}(X, sigma=$sigma, rho=$rho)", sigma=spec.sigma, rho=spec.rho
+    )
 
 
 def _axis_options(view: View) -> dict[str, str]:
@@ -22,6 +39,15 @@ def _other_axis_options(view: View) -> dict[str, str]:
     return {key: name for key, name in _axis_options(view).items() if key != view[ACROSS]}
 
 
+METRIC = Choice(
+    "metric",
+    "Metric",
+    default=lambda view: opening_family(data_spec(view)),
+    options={name: family.title for name, family in FAMILIES.items()},
+    group="model",
+    follows=("data",),
+    help=lambda view: FAMILIES[view[METRIC]].description,
+)
 SIGMA = Number(
     "sigma",
     "Bandwidth σ",
@@ -29,9 +55,9 @@ SIGMA = Number(
     limits=lambda view: scales(view).sigma_range,
     log=True,
     reach=100,
-    maximum=lambda view: max_sigma(data_spec(view)),
     group="model",
-    follows=("data",),
+    follows=("data", "metric"),
+    implies={"metric": PAPER_FAMILY},
     help="How far each point's influence reaches.",
 )
 RHO = Number(
@@ -42,17 +68,18 @@ RHO = Number(
     log=True,
     reach=100,
     group="model",
-    follows=("data",),
-    help="Smaller makes empty space costlier.",
+    follows=("data", "metric"),
+    implies={"metric": PAPER_FAMILY},
+    help=lambda view: _RHO_HELP.get(view[METRIC], "Smaller makes empty space costlier."),
 )
 K = Integer(
     "k",
     "Components K",
     default=lambda view: current_data(view).n_components,
-    limits=(1, MOST_COMPONENTS),
+    limits=(1, MAX_COMPONENTS),
     group="model",
     follows=("data",),
-    help="How many clusters the density has.",
+    help="How many the density mixes. One cluster may need several.",
 )
 ACROSS = Choice(
     "across",

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Generic, TypeAlias, TypeVar
 
 T = TypeVar("T")
@@ -20,16 +20,18 @@ class Setting(Generic[T]):
 
     `follows` names the settings, or groups of them, that this one only makes sense under: when
     one changes, this one returns to its default. A change to one that `rebuilds` lays the page
-    out anew.
+    out anew. `implies` gives the value that a leader has in a link which names this setting
+    without it; the browser therefore writes that leader whenever it writes this one.
     """
 
     name: str
     label: str
     _: KW_ONLY
     default: Given[T]
-    help: str = ""
+    help: Given[str] = ""
     group: str = ""
     follows: tuple[str, ...] = ()
+    implies: Mapping[str, str] = field(default_factory=dict)
     rebuilds: bool = False
 
     def __post_init__(self) -> None:
@@ -54,21 +56,16 @@ class Setting(Generic[T]):
 
 @dataclass(eq=False, kw_only=True)
 class Bounded(Setting[T]):
-    """A slider's value. A typed or linked value may be `reach` times beyond the slider's ends,
-    but past the upper end no higher than `maximum`.
-    """
+    """A slider's value. A typed or linked value may be `reach` times beyond the slider's ends."""
 
     limits: Given[tuple[float, float]]
     step: float | None = None
     log: bool = False
     reach: float = 1
-    maximum: Given[float] = math.inf
 
     def number(self, text: str, view: "View") -> float:
         low, high = view.given(self.limits)
-        if self.reach > 1:
-            low = low / self.reach
-            high = max(high, min(high * self.reach, view.given(self.maximum)))
+        low, high = low / self.reach, high * self.reach
         try:
             value = float(text)
         except ValueError:
@@ -182,6 +179,8 @@ class View:
 
     def _read(self, setting: Setting[T]) -> T:
         text = self.address.get(setting.name)
+        if text is None:
+            text = self._implied(setting)
         if text is not None and not self._lost_leader(setting):
             try:
                 return setting.parse(text, self)
@@ -189,6 +188,10 @@ class View:
                 refusal = setting.refusal(text, error)
                 self.problems[setting.name] = f"{refusal} The default is used instead."
         return self.given(setting.default)
+
+    def _implied(self, setting: Setting[T]) -> str | None:
+        rules = (SETTINGS[name].implies for name in self.address)
+        return next((rule[setting.name] for rule in rules if setting.name in rule), None)
 
     def _lost_leader(self, setting: Setting[T]) -> bool:
         """A σ chosen for a data set that has gone means nothing on the one shown in its place."""

@@ -83,7 +83,7 @@ def test_a_drag_of_sigma_leaves_no_metrics_behind():
 
 def test_a_class_with_a_data_set_each_stays_in_memory():
     specs = [DataSpec(seed=seed) for seed in range(50)]
-    first = [(terrain_of(spec), scales_of(spec)) for spec in specs]
+    first = [(terrain_of(spec), scales_of(spec, "local")) for spec in specs]
     for spec, (terrain, scales) in zip(specs, first, strict=True):
         assert terrain_of(spec) is terrain
-        assert scales_of(spec) is scales
+        assert scales_of(spec, "local") is scales

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from manifold_core.data import load_example, prepare
-from manifold_core.geometry import LocalMetric
+from manifold_core.metrics import LocalMetric
 from tests.browser.waiters import read_plot, wait_for_plot
 from tests.servers import Server, wait_until
 
@@ -71,7 +71,7 @@ def test_a_drag_draws_as_it_goes_keeps_the_zoom_and_is_one_step_back(page):
     page.wait_for_function(
         f"""() => {{
             const sigma = document.querySelector("{SIGMA_BOX}").value;
-            return sigma > 0.4 && location.search === `?sigma=${{sigma}}`
+            return sigma > 0.4 && location.search === `?metric=local&sigma=${{sigma}}`
                 && document.querySelector("{CAPTION}").textContent.includes(`σ = ${{sigma}},`);
         }}"""
     )
@@ -129,7 +129,7 @@ def test_only_one_request_is_out_and_the_next_is_the_newest(page):
     assert len(held) == 1
     held[0].continue_()
     wait_until(lambda: address(page) and len(held) == 2)
-    assert held[1].request.post_data_json["address"] == {"sigma": "0.4"}
+    assert held[1].request.post_data_json["address"] == {"metric": "local", "sigma": "0.4"}
     held[1].continue_()
     expect_sigma(page, "0.4")
 
@@ -202,7 +202,7 @@ def test_impossible_values_are_named_as_text_and_fall_back(page):
 def test_a_typo_stays_in_its_box_and_changes_nothing(page):
     settings = {"curves": "sigmas", "sigma": "0.2", "sigmas": "0.05,0.5"}
     open_page(page, urlencode(settings))
-    for name, text in {"sigmas": "0.05, 0.5, 0.7x", "sigma": "100"}.items():
+    for name, text in {"sigmas": "0.05, 0.5, 0.7x", "sigma": "1e6"}.items():
         box = page.locator(f"[data-setting={name}] [type=text]")
         box.fill(text)
         box.press("Enter")
