@@ -39,8 +39,8 @@ def _set_limits(allowance: int) -> None:
     if sys.platform == "linux":
         import resource
 
-        used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-        caps = {resource.RLIMIT_AS: used + allowance, resource.RLIMIT_CPU: MAX_CPU_SECONDS}
+        used = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+        caps = {resource.RLIMIT_DATA: used + allowance, resource.RLIMIT_CPU: MAX_CPU_SECONDS}
         for kind, cap in caps.items():
             # Refused only where a lower limit holds already.
             with suppress(ValueError):

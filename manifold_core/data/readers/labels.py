@@ -21,9 +21,8 @@ def add_labels(contents: Contents, labels: pd.DataFrame | str) -> None:
         cells = labels.astype("str").fillna("").replace(r"^(-?\d+)\.0$", r"\1", regex=True)
         by_id = in_order = pd.DataFrame(np.vstack([labels.columns, cells]), dtype="str")
     ids = [_keys(frame[c.name]) for c in contents.known.values() if c.role == "id" or not c.numeric]
-    pairs = [
-        (_shared(own, by_id[at]), own, at) for at in by_id if by_id.shape[1] > 1 for own in ids
-    ]
+    varied = [at for at in by_id if by_id.shape[1] > 1 and 2 * by_id[at].nunique() > len(by_id)]
+    pairs = [(_shared(own, by_id[at]), own, at) for at in varied for own in ids]
     count, own, at = max(pairs, key=lambda pair: pair[0], default=(-1, pd.Series(), 0))
     if count > 0:
         extra = _join_by_id(contents, own, by_id, at)
@@ -78,25 +77,25 @@ def _keys(ids: pd.Series) -> pd.Series:
 def _shared(own: pd.Series, cells: pd.Series) -> int:
     """How many of the table's ids are in a column of the labels, or -1 if the two are not ids.
 
-    Whole numbers may be alike by chance, so they need the same name, or to lead and mostly match.
+    Whole numbers may be alike by chance, so they need the same name, or to mostly match.
     """
     theirs = _keys(cells).dropna().drop_duplicates()
-    if 2 * len(theirs) <= len(cells):
-        return -1
     count, leads = int(theirs.isin(own).sum()), cells.name == 0
     if (cells[:5].str.strip().str.lower() == str(own.name).lower()).any():
         return count
     if max(own.str.isdigit().mean(), theirs.str.isdigit().mean()) < 0.5:
         return count or (0 if leads and own.is_unique and len(theirs) == len(cells) else -1)
-    return count if leads and 2 * count > min(len(theirs), own.nunique()) else -1
+    needed = 0.5 * min(len(theirs), own.nunique()) if leads else 0.9 * own.nunique()
+    return count if count > needed else -1
 
 
 def _join_by_id(contents: Contents, own: pd.Series, table: pd.DataFrame, at: int) -> pd.DataFrame:
     keys, others = _keys(table[at]), table.drop(columns=at)
-    # Above the first known id, the rows whose labels recur are data, and then comes the header.
+    # Above the first known id, a row is data if its labels recur, and the header has no digits.
     recurs = others.apply(lambda cells: cells.duplicated(keep=False) & (cells != "")).any(axis=1)
-    start = int((keys.isin(own) | recurs).argmax())
-    start = min(start, 1) if table.iloc[0, 1:].ne("").all() else start
+    above = table[: (keys.isin(own) | recurs).argmax()].to_numpy()
+    headers = (i + 1 for i, row in enumerate(above) if not any(map(str.isdigit, "".join(row))))
+    start = max(headers, default=min(len(above), 1))
     labels = _typed(others, start).set_axis(keys[start:])
     labels = labels[~table[start:].duplicated().to_numpy() & labels.index.notna()]
     repeated = labels.index.duplicated(keep=False)

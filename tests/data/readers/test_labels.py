@@ -52,6 +52,7 @@ BY_ID = {
     "another name for the id": PAIRS.replace("sample", "IID"),
     "no header": LABELS.to_csv(index=False, header=False),
     "a title and empty rows": "Samples of 2024\n\n" + PAIRS.replace("S020", "\nS020") + ",\n",
+    "a title with a comma": "Samples, final\n" + PAIRS.replace("S039", "T1,west\nS039"),
     "the id last": LABELS[["kind", "sample"]].to_csv(index=False, sep=";"),
     "row numbers first": LABELS.reset_index(drop=True).to_csv(),
     "spaces": LABELS.to_csv(index=False, sep=" "),
@@ -66,7 +67,9 @@ BY_ID = {
 
 @pytest.mark.parametrize("form", BY_ID)
 def test_labels_are_joined_by_id(form):
-    assert kinds(labelled(BY_ID[form])) == KINDS
+    table = labelled(BY_ID[form])
+    assert kinds(table) == KINDS
+    assert table.frame.columns[-1] == ("label" if "no header" in form else "kind")
 
 
 @pytest.mark.parametrize("header", [True, False])
@@ -95,6 +98,11 @@ def test_numbers_match_as_ids_however_they_are_padded():
     assert kinds(labelled(labels[1:].to_csv(index=False), scores)) == [*KINDS[:39], ""]
 
 
+def test_numbers_are_ids_in_any_column_under_any_name():
+    labels = pd.DataFrame({"kind": KINDS, "subject": np.arange(100, 140)})[::-1]
+    assert kinds(labelled(labels.to_csv(index=False), SCORES.replace("S0", "1"))) == KINDS
+
+
 def test_repeated_measurements_share_their_subject_s_label():
     scores = SCORES + SCORES.partition("\n")[2]
     assert kinds(labelled(PAIRS, scores)) == 2 * KINDS
@@ -106,7 +114,7 @@ def test_a_second_column_of_names_does_not_displace_the_ids():
 
 
 def test_a_measurement_is_not_taken_for_the_row_numbers():
-    labels = pd.DataFrame({"kind": KINDS, "age": np.arange(40)[::-1]}).to_csv(index=False)
+    labels = pd.DataFrame({"kind": KINDS, "age": np.arange(12, 52)[::-1]}).to_csv(index=False)
     assert labelled(labels, FRAME.to_csv()).frame["kind"].tolist() == KINDS
 
 
