@@ -49,11 +49,11 @@ def check_shape(rows: int, columns: int, partial: bool = False) -> None:
             )
 
 
-def check_json(count: int, characters: int = 0) -> None:
+def check_json(count: int, size: int = 0) -> None:
     """Refuse JSON with too many values: parsed, each takes ten times the memory of a cell."""
-    if characters > MAX_BYTES:
+    if size > MAX_BYTES:
         raise LimitError(
-            f"The JSON is longer than the limit of {MAX_BYTES / 1e6:,.0f} MB. "
+            f"The JSON unpacks to more than the limit of {MAX_BYTES / 1e6:,.0f} MB. "
             "Save the table as CSV or Parquet."
         )
     if count > MAX_JSON_VALUES:

@@ -112,6 +112,7 @@ def test_input_past_a_limit_is_refused_and_far_cells_are_read_in_little_memory(t
         "rows.parquet": parquet(np.zeros(limits.MAX_ROWS + 1)),
         "text.parquet": parquet(pa.DictionaryArray.from_arrays([0] * 10**4, ["x" * 10**5])),
         "values.json": b"[" + b"[1,2]," * 4 * 10**6 + b"[1,2]]",
+        "long.json.gz": gzip.compress(b'["') + gzip.compress(b"x" * 10**6) * 251,
         "keys.json": b"".join(b'{"k%d": 1}\n' % key for key in range(9_000)),
         "bytes.csv": b"",
     }
@@ -124,7 +125,7 @@ def test_input_past_a_limit_is_refused_and_far_cells_are_read_in_little_memory(t
         (tmp_path / name).write_bytes(data)
     with (tmp_path / "bytes.csv").open("wb") as file:
         file.truncate(limits.MAX_BYTES + 1)
-    command = [sys.executable, "-c", READ_UNDER_A_CAP, *tmp_path.iterdir()]
+    command = [sys.executable, "-c", READ_UNDER_A_CAP, *sorted(tmp_path.iterdir())]
     result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     assert (sorted(result.stdout.split()), result.returncode) == (sorted(files), 0), result.stderr
 

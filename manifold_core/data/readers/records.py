@@ -1,5 +1,6 @@
 """Formats that name and type their own columns: Parquet and JSON."""
 
+import io
 import json
 import re
 from collections.abc import Mapping
@@ -46,8 +47,10 @@ def read_parquet(file: BinaryIO, _options: Reading) -> Contents:
 def read_json(file: TextIO, _options: Reading) -> Contents:
     """Records, one record a line, a list of rows, or columns as pandas writes them."""
     # Python's objects are many times the size of their text, so count before parsing.
-    text = file.read(limits.MAX_BYTES + 1)
-    limits.check_json(text.count(",") + text.count("[") + text.count("{"), len(text))
+    limits.check_json(0, file.buffer.seek(0, io.SEEK_END))
+    file.seek(0)
+    text = file.read()
+    limits.check_json(sum(map(text.count, ",[{")))
     try:
         document = json.loads(text)
     except json.JSONDecodeError as error:
