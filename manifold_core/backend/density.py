@@ -23,7 +23,6 @@ from manifold_core.backend.geodesics import terrain_of
 from manifold_core.backend.models import Model, fitted, held_out, references
 from manifold_core.backend.progress import report
 from manifold_core.baselines.density import fit_gaussian_mixture
-from manifold_core.land.em import marginalise
 
 Rival = Literal["gaussian_mixture", "least_squares"]
 
@@ -106,14 +105,14 @@ def picture(model: Model, plane: Plane) -> DensityPicture:
     if not is_flat and plane.through is None:
         return marginal(cloud(model), Grid.over(window, plane.axes, _MARGINAL_NODES))
     grid = Grid.over(window, plane.axes, _NODES if is_flat else _SLICE_NODES)
-    return section(land.weights_, land.densities_, grid, plane.through or 0)
+    return section(land, grid, plane.through or 0)
 
 
 @cached
 def cloud(model: Model) -> Cloud:
     land = fitted(model)
     report(None, "sampling the marginal")
-    return draw_cloud(land.weights_, land.densities_, MARGINAL_DRAWS)
+    return draw_cloud(land, MARGINAL_DRAWS)
 
 
 @cached
@@ -131,24 +130,15 @@ def details(model: Model) -> Details:
     for start in range(0, len(rows), _BATCH[is_flat]):
         report(start / len(rows), "scoring the points")
         batch = rows[start : start + _BATCH[is_flat]]
-        # One Log for each component serves the density, the cluster and the tangent space.
-        logs = [density.normal.at(X[batch]) for density in land.densities_]
-        values, bounded = zip(
-            *(
-                d.log_density(X[batch], found)
-                for d, found in zip(land.densities_, logs, strict=True)
-            ),
-            strict=True,
-        )
-        log_density, shares = marginalise(np.array(values) + np.log(land.weights_)[:, None])
+        found = land.evaluate(X[batch])
         columns = {
-            "log_density": log_density,
-            "cluster": shares.argmax(axis=0) + 1,
-            "probability": shares.max(axis=0),
-            "bounded": np.any(bounded, axis=0),
+            "log_density": found.log_density,
+            "cluster": found.responsibilities.argmax(axis=1) + 1,
+            "probability": found.responsibilities.max(axis=1),
+            "bounded": found.bounded,
         }
         tables.append(pd.DataFrame(columns, index=batch))
-        tangents.append([found.coordinates[np.isin(batch, drawn)] for found in logs])
+        tangents.append(found.coordinates[:, np.isin(batch, drawn)])
     components = {
         "weight": land.weights_,
         "normaliser": land.normalisers_,

@@ -1,6 +1,5 @@
 """Mixture densities on a plane of the data: whole in 2-D, otherwise a slice or a marginal."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,8 +9,7 @@ from scipy.stats import multivariate_normal
 from sklearn.mixture import GaussianMixture
 
 from manifold_core.arrays import Floats
-from manifold_core.land.density import Density
-from manifold_core.land.moments import half_mahalanobis
+from manifold_core.land import LAND, effective_sample_size
 
 _MARGIN = 0.06
 # Scott's rule is for Gaussians, and would blur what is curved about these densities.
@@ -72,31 +70,18 @@ class Cloud:
     means: Floats
 
 
-def section(
-    weights: Floats, densities: Sequence[Density], grid: Grid, component: int = 0
-) -> DensityPicture:
+def section(land: LAND, grid: Grid, component: int = 0) -> DensityPicture:
     """The density at each node; above 2-D, in the slice through one component's mean."""
-    means = _means(densities)
-    nodes = grid.nodes(means[component])
-    joints, deviations = [], []
-    for weight, density in zip(weights, densities, strict=True):
-        logs = density.normal.at(nodes)
-        joints.append(np.log(weight) + density.log_density(nodes, logs)[0])
-        squares = 2 * half_mahalanobis(logs.coordinates, density.precision)
-        deviations.append(np.sqrt(np.maximum(squares, 0)).reshape(grid.shape))
-    return DensityPicture(grid, logsumexp(joints, axis=0).reshape(grid.shape), means, deviations)
+    found = land.density_.evaluate(grid.nodes(land.means_[component]))
+    deviations = list(found.mahalanobis.reshape(-1, *grid.shape))
+    return DensityPicture(grid, found.log_density.reshape(grid.shape), land.means_, deviations)
 
 
-def draw_cloud(weights: Floats, densities: Sequence[Density], count: int) -> Cloud:
+def draw_cloud(land: LAND, count: int) -> Cloud:
     """`count` seeded draws for each component, from which any marginal can be estimated."""
-    rng = np.random.default_rng(0)
-    points, masses = [], []
-    for weight, density in zip(weights, densities, strict=True):
-        draws = density.proposal.draw(count, rng)
-        mass = draws.weights * np.exp(density.log_density(draws.points)[0])
-        points.append(draws.points)
-        masses.append(weight * mass / mass.sum())
-    return Cloud(points, masses, _means(densities))
+    points, masses, _ = land.weighted_sample(count, random_state=0)
+    parts = len(points) // count
+    return Cloud(np.split(points, parts), np.split(masses, parts), land.means_)
 
 
 def marginal(cloud: Cloud, grid: Grid) -> DensityPicture:
@@ -110,12 +95,12 @@ def marginal(cloud: Cloud, grid: Grid) -> DensityPicture:
     for points, mass in zip(cloud.points, cloud.masses, strict=True):
         places = points[:, grid.axes[::-1]]
         spread = np.sqrt(np.cov(places.T, aweights=mass, ddof=0).diagonal())
-        widths = _SHARPENING * spread * _effective_size(mass) ** (-1 / 6) / steps
+        widths = _SHARPENING * spread * effective_sample_size(mass) ** (-1 / 6) / steps
         cells = np.histogramdd(places, edges, weights=mass)[0]
         total += gaussian_filter(cells, np.clip(widths, 0.7, max(grid.shape)), mode="constant")
     with np.errstate(divide="ignore"):
         log_density = np.log(total / steps.prod())
-    effective = _effective_size(np.concatenate(cloud.masses))
+    effective = effective_sample_size(np.concatenate(cloud.masses))
     return DensityPicture(grid, log_density, cloud.means, effective_draws=effective)
 
 
@@ -135,11 +120,3 @@ def gaussian_picture(
         if through is not None:
             deviations.append(np.sqrt(2 * np.maximum(part.logpdf(mean) - values, 0)))
     return DensityPicture(grid, logsumexp(joints, axis=0), mixture.means_, deviations)
-
-
-def _means(densities: Sequence[Density]) -> Floats:
-    return np.array([density.normal.origin for density in densities])
-
-
-def _effective_size(masses: Floats) -> float:
-    return float(masses.sum() ** 2 / (masses**2).sum())

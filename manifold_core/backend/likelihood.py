@@ -31,14 +31,7 @@ from manifold_core.backend.models import (
 from manifold_core.backend.progress import last_partial, report
 from manifold_core.backend.scales import rounded
 from manifold_core.backend.stores import StorageError, storage_errors, store
-from manifold_core.folds import thin
-from manifold_core.geometry import LocalMetric
-from manifold_core.geometry.normal import FINE
-from manifold_core.land import sigma_curve
-from manifold_core.land.component import Estimator
-from manifold_core.land.curve import Criterion
-from manifold_core.land.efforts import effort_for
-from manifold_core.land.fitting import Fitter, Solution
+from manifold_core.land import LAND, Criterion, Estimator, sigma_curve
 
 SKETCH_DRAWS = 1200
 _SKETCH_NODES = 130
@@ -150,16 +143,10 @@ def sweep(
 def sketch(model: Model) -> DensityPicture | Cloud:
     """A quick fit that leaves the means where `model` has them; see `sketch_picture`."""
     X = prepared(model.data).points
-    used, count = thin(X), model.n_components
-    metric = LocalMetric(used, model.sigma, model.rho * len(used) / len(X))
-    effort = effort_for(X.shape[1], count, sampled=False, trial=True)
-    if X.shape[1] == 2:
-        effort = replace(effort, final_detail=FINE)
-    fitter = Fitter(used, count, model.estimator, effort, 0)
-    fit = fitter.finish(metric, Solution(np.array(model.means)))
+    land = LAND(**model.parameters()).preview(X)
     if X.shape[1] > 2:
-        return draw_cloud(fit.mixture.weights, fit.densities, SKETCH_DRAWS)
-    return section(fit.mixture.weights, fit.densities, _sketch_grid(model.data, (0, 1)))
+        return draw_cloud(land, SKETCH_DRAWS)
+    return section(land, _sketch_grid(model.data, (0, 1)))
 
 
 def sketch_picture(model: Model, axes: tuple[int, int] = (0, 1)) -> DensityPicture | None:
@@ -176,7 +163,7 @@ def normaliser_check(model: Model, component: int = 0) -> NormaliserCheck:
     count = _CHECK_DRAWS[land.n_features_in_ == 2]
     rows = np.unique(np.geomspace(10, count, _CHECK_ROWS).round().astype(int)) - 1
     estimates = land.importance_sampling(count, component).iloc[rows].reset_index(drop=True)
-    is_from_grid = bool(np.isnan(land.normaliser_errors_[component]))
+    is_from_grid = land.integrator_ == "grid"
     return NormaliserCheck(estimates, float(land.normalisers_[component]), is_from_grid)
 
 

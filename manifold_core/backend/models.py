@@ -13,18 +13,12 @@ from manifold_core.backend.datasets import DataSpec, prepared
 from manifold_core.backend.progress import report
 from manifold_core.backend.scales import rounded
 from manifold_core.baselines.density import reference_scores
-from manifold_core.geometry.scales import typical_variance
-from manifold_core.land import LAND, sigma_curve
-from manifold_core.land.component import Estimator
-from manifold_core.land.curve import Criterion
-from manifold_core.land.estimator import Normaliser
+from manifold_core.land import LAND, Criterion, Estimator, Normaliser, held_out_scores
 
 Means = tuple[tuple[float, ...], ...]
 
 # As many as the box beside a slider shows.
 DIGITS = 4
-# A ρ of this many local variances leaves the metric constant to within 1%.
-_FLAT_RHO = 100
 _FOLDS = 5
 
 
@@ -80,13 +74,15 @@ def choose(
 ) -> Chosen:
     """Choose σ and ρ, and K if it is None. The model keeps the means that the search found."""
     X = points_to_fold(data)
-    land = LAND(n_components or "auto", estimator=estimator, criterion=criterion)
+    land = LAND(n_components or "auto", metric="local", estimator=estimator, criterion=criterion)
     land.fit(X, progress=report)
     assert land.selection_ is not None
+    assert land.sigma_ is not None
+    assert land.rho_ is not None
     sigma, rho = rounded(land.sigma_, DIGITS), rounded(land.rho_, DIGITS)
     means = short_means(land.means_, sigma)
     model = Model(data, land.n_components_, sigma, rho, estimator, means=means)
-    return Chosen(model, rho > _FLAT_RHO * typical_variance(X, sigma), len(land.selection_))
+    return Chosen(model, land.is_flat_, len(land.selection_))
 
 
 @cached
@@ -97,8 +93,9 @@ def held_out(
 
     It takes no means to start from, since those have seen the held-out points.
     """
-    curve = sigma_curve(points_to_fold(data), n_components, [sigma], rho, estimator=estimator)
-    return curve[["held_out", "held_out_error"]].iloc[0]
+    land = LAND(n_components, sigma, rho, estimator=estimator)
+    scores = held_out_scores(land, points_to_fold(data))
+    return pd.Series({"held_out": scores.mean, "held_out_error": scores.error})
 
 
 @cached

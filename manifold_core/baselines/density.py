@@ -1,4 +1,4 @@
-"""The densities that a LAND is compared with: Gaussian mixtures and kernel estimates."""
+"""The densities that a LAND is compared with: Gaussian mixtures and a KDE."""
 
 import warnings
 
@@ -11,13 +11,12 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KernelDensity
 
 from manifold_core.arrays import Floats
-from manifold_core.folds import Folds, split, thin
-from manifold_core.geometry.checks import check_data
-from manifold_core.geometry.scales import spread
+from manifold_core.checks import check_data
+from manifold_core.folds import Folds, HeldOut, split
+from manifold_core.spread import spread
 from manifold_core.threads import serial_libraries
 
-_MOST_POINTS = 5000
-_MOST_FOR_BANDWIDTH = 1000
+_MAX_BANDWIDTH_ROWS = 1000
 
 
 @serial_libraries()
@@ -33,15 +32,15 @@ def fit_gaussian_mixture(X: Floats, n_components: int, random_state: int = 0) ->
         return mixture.fit(X)
 
 
-def fit_gaussian_mixture_by_bic(X: Floats, most_components: int = 10) -> GaussianMixture:
+def fit_gaussian_mixture_by_bic(X: Floats, max_components: int = 10) -> GaussianMixture:
     """The Gaussian mixture with the lowest Bayesian information criterion."""
-    counts = range(1, min(most_components, max(len(np.unique(X, axis=0)) // 3, 1)) + 1)
+    counts = range(1, min(max_components, max(len(np.unique(X, axis=0)) // 3, 1)) + 1)
     return min((fit_gaussian_mixture(X, count) for count in counts), key=lambda fit: fit.bic(X))
 
 
 def fit_kernel_density(X: Floats) -> KernelDensity:
     """A Gaussian kernel estimate whose bandwidth is cross-validated within `X`."""
-    sample = X[np.random.default_rng(0).permutation(len(X))[:_MOST_FOR_BANDWIDTH]]
+    sample = X[np.random.default_rng(0).permutation(len(X))[:_MAX_BANDWIDTH_ROWS]]
     grid = {"bandwidth": spread(X) * np.geomspace(0.02, 1.5, 16)}
     folds = split(sample, min(5, len(np.unique(sample, axis=0))))
     # One leaf makes the sums exact: the tree's own bounds lose the far tails to rounding.
@@ -51,24 +50,28 @@ def fit_kernel_density(X: Floats) -> KernelDensity:
     return KernelDensity(bandwidth=bandwidth, leaf_size=len(X)).fit(X)
 
 
-def reference_scores(X: ArrayLike, n_components: int = 1, folds: Folds = 5) -> pd.DataFrame:
-    """Held-out likelihoods on the folds that `sigma_curve` uses, in nats a point.
+def reference_held_out(X: ArrayLike, n_components: int = 1, folds: Folds = 5) -> dict[str, HeldOut]:
+    """Each baseline's held-out scores, fitted and scored on the same rows as a LAND's folds.
 
-    Rows: "gaussian_mixture" with the same number of components, "gaussian_mixture_bic" and
-    "kernel_density". Columns: `held_out` and its standard error, `held_out_error`. At most 5,000
-    points of each fold are fitted.
+    Keys: "gaussian_mixture" with the same number of components, "gaussian_mixture_bic" and
+    "kernel_density".
     """
-    data = thin(check_data(X))
+    data = check_data(X)
     fitters = {
         "gaussian_mixture": lambda train: fit_gaussian_mixture(train, n_components),
         "gaussian_mixture_bic": fit_gaussian_mixture_by_bic,
         "kernel_density": fit_kernel_density,
     }
-    pairs = [(data[train[:_MOST_POINTS]], data[test]) for train, test in split(data, folds)]
-    scores = pd.DataFrame(
-        {
-            name: np.concatenate([fit(train).score_samples(test) for train, test in pairs])
-            for name, fit in fitters.items()
-        }
-    )
-    return pd.DataFrame({"held_out": scores.mean(), "held_out_error": scores.sem()})
+    pairs = split(data, folds)
+    rows = np.concatenate([test for _, test in pairs])
+    return {
+        name: HeldOut(rows, np.concatenate([fit(data[a]).score_samples(data[b]) for a, b in pairs]))
+        for name, fit in fitters.items()
+    }
+
+
+def reference_scores(X: ArrayLike, n_components: int = 1, folds: Folds = 5) -> pd.DataFrame:
+    """`reference_held_out` as a table: `held_out` and its standard error, `held_out_error`."""
+    found = reference_held_out(X, n_components, folds)
+    rows = [(scores.mean, scores.error) for scores in found.values()]
+    return pd.DataFrame(rows, index=list(found), columns=["held_out", "held_out_error"])

@@ -1,4 +1,4 @@
-"""One LAND: the best Σ at a given mean, under each of the three estimators."""
+"""One LAND during a fit: the best Σ at a given mean, under each of the three estimators."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -6,85 +6,81 @@ from typing import Literal
 import numpy as np
 
 from manifold_core.arrays import Floats
-from manifold_core.geometry.metric import LocalMetric
-from manifold_core.geometry.normal import Detail, Logs, NormalCoordinates
-from manifold_core.land.importance import Draws, Proposal, effective_size
+from manifold_core.land.integrator import Integrator, Quadrature
 from manifold_core.land.moments import half_mahalanobis, whiten
+from manifold_core.land.options import FitOptions, Stage
 from manifold_core.land.precision import fit_precision
-from manifold_core.land.quadrature import Quadrature, grid_quadrature, sampled_quadrature
+from manifold_core.land.proposal import Proposal
+from manifold_core.land.training import TrainingSet
+from manifold_core.metrics import Logs, Metric, NormalCoordinates
 from manifold_core.threads import lazy
 
 Estimator = Literal["maximum_likelihood", "riemannian", "least_squares"]
 
-_CAUTION = 0.01
+_REGULARISATION = 0.01
 
 
 @dataclass(frozen=True)
 class Problem:
-    """What is being fitted: distinct points with their counts, on one metric."""
+    """What is being fitted, and how finely."""
 
-    metric: LocalMetric
-    points: Floats
-    counts: Floats
+    data: TrainingSet
+    metric: Metric
     estimator: Estimator
-    detail: Detail
-    n_draws: int  # for importance sampling; 0 to integrate on the grid
+    options: FitOptions
+    stage: Stage
 
-    def shares(self, responsibilities: Floats) -> Floats:
+    @property
+    def points(self) -> Floats:
+        """The distinct rows that this stage looks at."""
+        return self.data.points[: self.stage.max_rows]
+
+    @property
+    def counts(self) -> Floats:
+        """How often each of `points` occurs."""
+        return self.data.counts[: self.stage.max_rows]
+
+    @lazy
+    def background_log_density(self) -> Floats:
+        """At `points`; −∞ if there is no background."""
+        if self.data.background is None:
+            return np.full(len(self.points), -np.inf)
+        return self.data.background.log_density(self.points)
+
+    def point_weights(self, responsibilities: Floats) -> Floats:
         """Weights of the points that sum to 1 along the last axis."""
         masses = (responsibilities + 1e-200) * self.counts
         return masses / masses.sum(axis=-1, keepdims=True)
 
+    def integrator_around(self, weights: Floats) -> Integrator:
+        """For a component of which only its points' `weights` are known yet."""
 
-class Site:
-    """A candidate mean, with all that does not depend on Σ or on the responsibilities."""
+        def proposal() -> Proposal:
+            # A LAND's mass reaches about one length scale of the metric past its points.
+            rng = np.random.default_rng(self.data.seed)
+            return Proposal(self.points, weights, self.points, rng, blur=self.metric.scale)
 
-    def __init__(self, problem: Problem, mean: Floats, draws: Draws | None = None) -> None:
-        self.problem, self.mean, self.draws = problem, np.array(mean), draws
-        self.normal = NormalCoordinates(problem.metric, mean, problem.detail)
-        self.logs = self.normal.at(problem.points)
-        self._grid: tuple[Floats, Quadrature] | None = None
-
-    @lazy
-    def squared_distances(self) -> Floats:
-        """Along geodesics, to the problem's points."""
-        return np.einsum("nd,nd->n", self.logs.coordinates, self.logs.coordinates)
-
-    @lazy
-    def draw_logs(self) -> Logs:
-        """Normal coordinates of the importance samples."""
-        assert self.draws is not None
-        return self.normal.at(self.draws.points)
-
-    def quadrature(self, whitener: Floats) -> Quadrature:
-        """A rule that resolves densities whose second moment is about (WᵀW)⁻¹."""
-        if self.draws is not None:
-            return self._sampled
-        if self._grid is None or (
-            whitener is not self._grid[0]
-            and np.abs(np.linalg.solve(self._grid[0], whitener) - np.eye(2)).max() > 0.3
-        ):
-            self._grid = whitener, grid_quadrature(self.normal, whitener)
-        return self._grid[1]
-
-    def whitener(self, shares: Floats) -> Floats:
-        """The W for which W u has the identity as its second moment under `shares`."""
-        return whiten(self.logs.coordinates, shares, self.problem.points, self.mean)
-
-    @lazy
-    def _sampled(self) -> Quadrature:
-        assert self.draws is not None
-        return sampled_quadrature(self.problem.metric, self.draws, self.draw_logs)
+        return self.options.integrator.around(proposal, self.data.seed)
 
 
 @dataclass(frozen=True)
 class Component:
-    """A LAND during the fit, normalised under its estimator's own measure."""
+    """A LAND that is normalised under its estimator's own measure."""
 
-    site: Site
-    whitener: Floats
-    white_precision: Floats
+    problem: Problem
+    normal: NormalCoordinates
+    logs: Logs  # of the problem's points
+    integrator: Integrator
+    rule: Quadrature
+    measure: Floats  # the rule's weights under the estimator's measure
+    whitener: Floats  # W, for which W u has the identity as its second moment
+    white_precision: Floats  # of W u
     log_normaliser: float
+
+    @property
+    def mean(self) -> Floats:
+        """μ."""
+        return self.normal.origin
 
     @lazy
     def precision(self) -> Floats:
@@ -94,58 +90,100 @@ class Component:
     @lazy
     def log_density(self) -> Floats:
         """At the problem's points."""
-        return -half_mahalanobis(self.site.logs.coordinates, self.precision) - self.log_normaliser
+        return -half_mahalanobis(self.logs.coordinates, self.precision) - self.log_normaliser
 
-    def merit(self, shares: Floats) -> float:
+    def objective(self, weights: Floats) -> float:
         """What the estimator maximises in the M step."""
-        if self.site.problem.estimator == "least_squares":
-            return -float(np.log(shares @ self.site.squared_distances + 1e-300))
-        return float(shares @ self.log_density)
+        if self.problem.estimator == "least_squares":
+            return -float(np.log(weights @ (self.logs.coordinates**2).sum(axis=1) + 1e-300))
+        return float(weights @ self.log_density)
 
-    def improves_on(self, other: "Component", shares: Floats) -> bool:
-        """Whether this is better, and not just by having slipped between the importance samples."""
-        if self.merit(shares) <= other.merit(shares):
+    def improves_on(self, other: "Component", weights: Floats) -> bool:
+        """Whether this is better, and not just by having slipped between importance samples."""
+        if self.objective(weights) <= other.objective(weights):
             return False
-        enough = 2 * self.whitener.size
-        return self.site.draws is None or self._coverage >= min(enough, other._coverage)
+        return self._effective_size >= min(2 * self.whitener.size, other._effective_size)
+
+    def refitted(self, weights: Floats) -> "Component":
+        """The best Σ for other `weights` at the same mean, which needs no new geodesics."""
+        return _fit_covariance(self.problem, self.normal, self.logs, self.integrator, weights, self)
+
+    def moved(self, step: Floats, weights: Floats) -> "Component":
+        """The best Σ at a nearby mean; this component, if that mean is outside the domain."""
+        if not self.problem.metric.contains((self.mean + step)[None])[0]:
+            return self
+        return fit_component(self.problem, self.mean + step, weights, self.integrator, self)
+
+    def riemannian_normaliser(self) -> float:
+        """C of Eq. 6: the integral under the metric's own volume."""
+        mass = self.rule.mass(self.precision)
+        held = mass >= 1e-12 * mass.max()
+        return float(mass[held] @ _volumes(self.problem.metric, self.rule.positions[held])) + 1e-300
+
+    def adapted_integrator(self, weights: Floats, seed: int) -> Integrator:
+        """An integrator for this component as it now is."""
+
+        def proposal() -> Proposal:
+            # Mostly where it has its mass, and partly at its points, in case draws missed some.
+            mass, points = self.rule.mass(self.precision), self.problem.points
+            mass = np.minimum(mass, mass.sum() / np.sqrt(len(mass))) + 1e-300
+            masses = np.r_[4 * mass / mass.sum(), weights]
+            rng = np.random.default_rng(seed)
+            return Proposal(np.r_[self.rule.positions, points], masses, points, rng)
+
+        return self.integrator.around(proposal, seed)
 
     @lazy
-    def _coverage(self) -> float:
-        return effective_size(self.mass()[1])
+    def _effective_size(self) -> float:
+        return self.integrator.effective_size(self.rule, self.precision)
 
-    def mass(self) -> tuple[Quadrature, Floats]:
-        """The quadrature rule, and exp(−½ uᵀΣ⁻¹u) dx at each of its nodes."""
-        rule = self.site.quadrature(self.whitener)
-        return rule, rule.weights * np.exp(-half_mahalanobis(rule.coordinates, self.precision))
 
-    def proposal(self, shares: Floats, rng: np.random.Generator) -> Proposal:
-        """Where to draw importance samples: mostly where this component has its mass, and partly
-        at its points, in case its own samples missed some."""
-        rule, mass = self.mass()
-        mass = np.minimum(mass, mass.sum() / np.sqrt(len(mass))) + 1e-300
-        data = self.site.problem.points
-        return Proposal(
-            np.r_[rule.positions, data], np.r_[4 * mass / mass.sum(), shares], data, rng
+def fit_component(
+    problem: Problem,
+    mean: Floats,
+    weights: Floats,
+    integrator: Integrator,
+    previous: Component | None = None,
+) -> Component:
+    """The best Σ at `mean` for points with `weights` that sum to 1, starting from `previous`."""
+    normal = problem.metric.normal_coordinates(mean, problem.stage.discretisation)
+    logs = normal.at(problem.points)
+    return _fit_covariance(problem, normal, logs, integrator, weights, previous)
+
+
+def _fit_covariance(
+    problem: Problem,
+    normal: NormalCoordinates,
+    logs: Logs,
+    integrator: Integrator,
+    weights: Floats,
+    previous: Component | None,
+) -> Component:
+    whitener = whiten(logs.coordinates, weights, problem.points, normal.origin)
+    known = previous.rule if previous is not None and previous.normal is normal else None
+    rule = integrator.quadrature(normal, whitener, problem.stage.n_draws, known)
+    if previous is not None and rule is known:
+        measure = previous.measure
+    elif problem.estimator == "riemannian":
+        measure = rule.weights * _volumes(problem.metric, rule.positions)
+    else:
+        measure = rule.weights
+
+    precision = np.eye(len(whitener)) if previous is None else previous.white_precision
+    if problem.estimator == "least_squares":
+        log_normaliser = float(np.log(rule.mass(whitener @ whitener).sum() + 1e-300))
+    else:
+        # The fewer draws there are for each entry of Σ, the more it would follow their noise.
+        guess = whitener @ precision @ whitener
+        effective = integrator.effective_size(rule._replace(weights=measure), guess)
+        regularisation = _REGULARISATION + 1.5 * whitener.size / effective
+        precision, log_normaliser = fit_precision(
+            rule.coordinates, measure, whitener, precision, regularisation
         )
-
-
-def fit_component(site: Site, shares: Floats, previous: Component | None = None) -> Component:
-    """The best Σ at `site` for points weighted by `shares`, which sum to 1."""
-    whitener = site.whitener(shares)
-    rule, identity = site.quadrature(whitener), np.eye(len(whitener))
-    if site.problem.estimator == "least_squares":
-        exponents = half_mahalanobis(rule.coordinates, whitener @ whitener)
-        return Component(
-            site, whitener, identity, float(np.log(rule.weights @ np.exp(-exponents) + 1e-300))
-        )
-    weights = (
-        rule.weights * rule.volumes if site.problem.estimator == "riemannian" else rule.weights
+    return Component(
+        problem, normal, logs, integrator, rule, measure, whitener, precision, log_normaliser
     )
-    guess = identity if previous is None else previous.white_precision
-    caution = _CAUTION
-    if site.draws is not None:
-        # The fewer draws count for each entry of Σ, the more it would follow their noise.
-        heights = np.exp(-half_mahalanobis(rule.coordinates, whitener @ guess @ whitener))
-        caution += 1.5 * whitener.size / effective_size(weights * heights)
-    fit = fit_precision(rule.coordinates, weights, whitener, guess, caution)
-    return Component(site, whitener, *fit)
+
+
+def _volumes(metric: Metric, points: Floats) -> Floats:
+    return np.exp(metric.log_volume(points, approximate=True))

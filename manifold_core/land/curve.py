@@ -1,20 +1,31 @@
 """The likelihood as a function of σ (Fig. 4d to 4g)."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from manifold_core.folds import Folds, thin
-from manifold_core.geometry.checks import check_data, check_positive
-from manifold_core.geometry.scales import default_scales
-from manifold_core.land.checks import check_count, check_estimator, check_option, draw_seed
+from manifold_core.arrays import Floats
+from manifold_core.checks import check_positive
+from manifold_core.folds import Folds, HeldOut
+from manifold_core.land.checks import (
+    RandomState,
+    check_count,
+    check_metric,
+    check_option,
+    check_rows,
+    draw_seed,
+)
 from manifold_core.land.component import Estimator
-from manifold_core.land.validation import Checkpoint, Setting, Validation
+from manifold_core.land.cross_validation import Checkpoint, CrossValidation
+from manifold_core.land.setting import Method, Setting
+from manifold_core.metrics import LearnedMetric, Metric
 from manifold_core.threads import serial_libraries
 
 Criterion = Literal["held_out", "train", "posterior"]
@@ -22,9 +33,26 @@ Criterion = Literal["held_out", "train", "posterior"]
 _WIDENINGS = 2
 _STEPS_ADDED = 3
 _PRIOR_WIDTH = 1.0  # the standard deviation of log σ
+_RESAMPLES = 500
 
 
-@serial_libraries()
+@dataclass(frozen=True)
+class SigmaSweep:
+    """A `sigma_curve`, and for each of its rows the scores of the single held-out points."""
+
+    curve: pd.DataFrame
+    held_out: list[HeldOut]
+
+    def best_row(self, criterion: Criterion = "held_out") -> int:
+        """The peak, or the largest σ over which its lead is within their numerical errors."""
+        name = "train" if criterion == "posterior" else criterion
+        peak, errors = int(self.curve[criterion].argmax()), self.curve["numerical_error"].to_numpy()
+        leads = self.curve[name].iloc[peak] - self.curve[name].to_numpy()
+        is_tied = np.abs(leads) <= np.hypot(errors, errors[peak])
+        # Only the run beside the peak: a far σ with a large error is no candidate.
+        return peak + int(np.argmin(np.r_[is_tied[peak + 1 :], False]))
+
+
 def sigma_curve(
     X: ArrayLike,
     n_components: int = 1,
@@ -32,112 +60,167 @@ def sigma_curve(
     rho: float | None = None,
     folds: Folds = 5,
     *,
+    progress: Callable[[float, pd.DataFrame], None] | None = None,
+    **settings: Any,
+) -> pd.DataFrame:
+    """Cross-validate a LAND mixture at each σ: the table of `sweep_sigma`, with its arguments.
+
+    Returns
+    -------
+    A row for each σ, in increasing order. Likelihoods are mean log-likelihoods, in nats.
+
+    sigma, train, held_out
+    held_out_error : the standard error that comes from the choice of rows
+    numerical_error : that from the geodesic solver and the normaliser
+    wins : the share of resamples of the held-out rows in which this σ scores highest
+    bound, bounded_share : Eq. 11 for all training points, and how many of them needed it
+    naive : Eq. 9, under the metric's own volume
+    posterior : from `train` and a log-normal prior about the default σ; sums to 1
+    region : "too small", "supported" or "too large"
+
+    Its `attrs` hold `metric` (the family's name), `best_sigma`, `rho`, `at_edge` (whether the peak
+    is at an end), `n_samples` (the rows used) and `means` (one fold's, for each row).
+    """
+    report = None if progress is None else lambda share, sweep: progress(share, sweep.curve)
+    return sweep_sigma(X, n_components, sigmas, rho, folds, progress=report, **settings).curve
+
+
+@serial_libraries()
+def sweep_sigma(
+    X: ArrayLike,
+    n_components: int = 1,
+    sigmas: ArrayLike | None = None,
+    rho: float | None = None,
+    folds: Folds = 5,
+    *,
+    metric: str | Metric = "local",
+    background: bool = True,
     estimator: Estimator = "maximum_likelihood",
     criterion: Criterion = "held_out",
-    random_state: int | np.random.RandomState | None = 0,
-    progress: Callable[[float, pd.DataFrame], None] | None = None,
+    random_state: RandomState = 0,
+    progress: Callable[[float, SigmaSweep], None] | None = None,
     checkpoint: Checkpoint | None = None,
-) -> pd.DataFrame:
-    """Cross-validate a LAND mixture at each σ.
+) -> SigmaSweep:
+    """Cross-validate a LAND mixture at each σ, keeping each held-out point's score.
 
     Parameters
     ----------
     X : (n_samples, n_features)
     sigmas : by default 20 values (10 above 2-D) scaled to the data. If the best is then at an
         end, the range is widened there, at most twice.
-    rho : by default from `default_scales`
+    rho : by default the family's
     folds : a count, which always gives the same folds, or a scikit-learn splitter
+    metric : a family's name, or an instance. A learned one gives the family and ρ. Any other has
+        no σ, and gives one row, at its length scale.
+    background, estimator : as for `LAND`
     criterion : the column that picks the best σ
     random_state : seeds the optimiser
-    progress : called with the share done and the curve so far, after each σ
+    progress : called with the share done and the sweep so far, after each σ
     checkpoint : a mapping that keeps finished work; pass it again to resume the same call
-
-    Returns
-    -------
-    A row for each σ, in increasing order, with likelihoods in nats a point: `sigma`, `train`,
-    `held_out`, `held_out_error` (its standard error), `bound` (Eq. 11 for all training points),
-    `bounded_share` (how many of them needed it), `naive` (Eq. 9), `posterior` (from `train` and
-    a log-normal prior about the default σ; sums to 1) and `region` ("too small", "supported" or
-    "too large"). Its `attrs` hold `best_sigma`, `rho`, `at_edge` (whether the best σ is at an
-    end), `n_samples` (the rows used) and `means` (one fold's, for each row).
     """
-    everything = check_data(X)
-    count = check_count(n_components, "n_components")
+    source = check_metric(metric)
+    data, count = check_rows(X, source), check_count(n_components, "n_components")
     check_option(criterion, Criterion, "criterion")
-    scales = default_scales(everything)
-    rho = scales.rho if rho is None else check_positive(rho, "rho")
-    data = thin(everything)
-    rho_scale = len(data) / len(everything)
-    if sigmas is None:
-        values = list(np.geomspace(*scales.sigma_range, 20 if data.shape[1] == 2 else 10))
-    else:
-        values = sorted({check_positive(sigma, "sigmas") for sigma in np.ravel(sigmas)})
-        if not values:
-            raise ValueError("sigmas must hold at least one value.")
-    validation = Validation(
-        data, folds, check_estimator(estimator), draw_seed(random_state), True, checkpoint
-    )
+    method = Method(estimator, background, draw_seed(random_state))
+    default, settings, is_charted = _settings(data, count, source, sigmas, rho)
+    validation = CrossValidation(data, folds, method, True, checkpoint)
 
-    def setting(sigma: float) -> Setting:
-        return Setting(count, float(sigma), rho * rho_scale)
-
-    def report(share: float) -> pd.DataFrame:
-        curve = _tabulate(validation, scales.sigma, criterion)
-        curve.attrs["rho"] = rho
+    def report(share: float) -> SigmaSweep:
+        sweep = _tabulate(validation, default, criterion)
         if progress is not None:
-            progress(share, curve)
-        return curve
+            progress(share, sweep)
+        return sweep
+
+    def score(setting: Setting, share: float) -> SigmaSweep:
+        starts = validation.nearest(setting)
+        validation.score(setting, "fold", starts, cold=is_charted)
+        return report(share)
 
     # From the most promising σ outwards, so that the first points on screen are the telling ones.
-    outwards = sorted(values, key=lambda sigma: abs(np.log(sigma / scales.sigma) - 1e-6))
-    for done, sigma in enumerate(outwards, 1):
-        validation.held_out(setting(sigma))
-        curve = report(0.9 * done / len(values))
-    for _ in range(_WIDENINGS if sigmas is None else 0):
-        if curve.attrs["at_edge"]:
-            upwards = curve.attrs["best_sigma"] == values[-1]
-            edge, ratio = (
-                (values[-1], values[1] / values[0])
-                if upwards
-                else (values[0], values[0] / values[1])
-            )
-            for sigma in edge * ratio ** np.arange(1, _STEPS_ADDED + 1):
-                values = sorted([*values, sigma])
-                validation.held_out(setting(sigma))
-                curve = report(0.9)
-    # The objective in μ has many optima: carry each solution back the other way too.
-    if data.shape[1] == 2:
-        for sweep in (values, values[::-1]):
-            for neighbour, sigma in pairwise(sweep):
-                validation.revisit(setting(sigma), setting(neighbour))
+    outwards = sorted(settings, key=lambda each: abs(np.log(each.sigma / default.sigma) - 1e-6))
+    for done, setting in enumerate(outwards, 1):
+        sweep = score(setting, 0.9 * done / len(settings))
+    for _ in range(_WIDENINGS if sigmas is None and len(settings) > 1 else 0):
+        if sweep.curve.attrs["at_edge"]:
+            values = sweep.curve["sigma"].to_numpy()
+            edge, inner = values[:2] if sweep.curve[criterion].argmax() == 0 else values[:-3:-1]
+            for sigma in edge * (edge / inner) ** np.arange(1, _STEPS_ADDED + 1):
+                sweep = score(default._replace(sigma=float(sigma)), 0.9)
+    # The objective in μ has many optima, so each solution is offered to both its neighbours.
+    ordered = sorted(validation.scores, key=lambda each: each.sigma) if is_charted else []
+    for neighbour, setting in [*pairwise(ordered), *pairwise(ordered[::-1])]:
+        validation.score(setting, "fold", [neighbour], cold=False)
     return report(1.0)
 
 
-def _tabulate(validation: Validation, default_sigma: float, criterion: Criterion) -> pd.DataFrame:
-    settings, rows = sorted(validation.scores), []
-    for setting in settings:
-        held_out, scores = validation.held_out(setting), validation.scores[setting]
-        averages = {
-            name: np.mean([getattr(score, name) for score in scores])
-            for name in ("train", "bound", "bounded_share", "naive")
-        }
-        error = held_out.std(ddof=1) / np.sqrt(len(held_out))
+def _settings(
+    X: Floats,
+    count: int,
+    metric: type[LearnedMetric] | Metric,
+    sigmas: ArrayLike | None,
+    rho: float | None,
+) -> tuple[Setting, list[Setting], bool]:
+    """The setting at the default σ, those to score, and whether their metrics are charted."""
+    if not isinstance(metric, type | LearnedMetric):
+        if sigmas is not None or rho is not None:
+            raise ValueError(f"sigmas and rho do not apply to a {type(metric).__name__}.")
+        return Setting.of(count, metric), [Setting.of(count, metric)], metric.is_charted
+    family = metric if isinstance(metric, type) else type(metric)
+    scales = family.default_scales(X)
+    if rho is None:
+        rho = scales.rho if isinstance(metric, type) else metric.refit(X).rho
+    default = Setting(count, family, scales.sigma, check_positive(rho, "rho"))
+    is_charted = default.learn(X, 1.0).is_charted
+    if sigmas is None:
+        sigmas = np.geomspace(*scales.sigma_range, 20 if is_charted else 10)
+    values = sorted({check_positive(sigma, "sigmas") for sigma in np.ravel(sigmas)})
+    if not values:
+        raise ValueError("sigmas must hold at least one value.")
+    return default, [default._replace(sigma=sigma) for sigma in values], is_charted
+
+
+def _tabulate(validation: CrossValidation, default: Setting, criterion: Criterion) -> SigmaSweep:
+    settings = sorted(validation.scores, key=lambda each: each.sigma)
+    held_out, folds = [*map(validation.held_out, settings)], [*map(validation.scores.get, settings)]
+    rows = []
+    for setting, scores, fits in zip(settings, held_out, folds, strict=True):
+        assert fits is not None
+        means = {name: np.mean([f.diagnostics[name] for f in fits]) for name in fits[0].diagnostics}
         rows.append(
-            {"sigma": setting.sigma, "train": averages.pop("train"), "held_out": held_out.mean()}
-            | {"held_out_error": error, **averages}
+            {"sigma": setting.sigma, "train": means.pop("train"), "held_out": scores.mean}
+            | {"held_out_error": scores.error, "numerical_error": scores.numerical_error, **means}
         )
     curve = pd.DataFrame(rows)
-    prior = -0.5 * (np.log(curve["sigma"] / default_sigma) / _PRIOR_WIDTH) ** 2
-    curve["posterior"] = softmax(len(validation.X) * curve["train"] + prior)
+    curve.insert(5, "wins", _wins(held_out))
+    prior = -0.5 * (np.log(curve["sigma"] / default.sigma) / _PRIOR_WIDTH) ** 2
+    curve["posterior"] = softmax(validation.n_rows * curve["train"] + prior)
     curve["region"] = _regions(curve)
-    best = int(curve[criterion].argmax())
+    sweep = SigmaSweep(curve, held_out)
     curve.attrs = {
-        "best_sigma": float(curve["sigma"][best]),
-        "at_edge": best in (0, len(curve) - 1),
-        "n_samples": len(validation.X),
-        "means": [validation.scores[setting][0].solution.means.tolist() for setting in settings],
+        "metric": default.family_name,
+        "best_sigma": float(curve["sigma"][sweep.best_row(criterion)]),
+        "rho": default.rho,
+        "at_edge": int(curve[criterion].argmax()) in (0, len(curve) - 1),
+        "n_samples": validation.n_rows,
+        "means": [validation.scores[setting][0].start.means.tolist() for setting in settings],
     }
-    return curve
+    return sweep
+
+
+def _wins(held_out: list[HeldOut]) -> Floats:
+    """A bootstrap of the held-out rows, in which each score also varies by its numerical error."""
+    scores, rng = np.array([each.scores for each in held_out]), np.random.default_rng(0)
+    count, errors = scores.shape[1], [each.numerical_error for each in held_out]
+    means = _resampling_weights(count) @ scores.T
+    means += rng.normal(0, errors, means.shape)
+    return np.bincount(means.argmax(axis=1), minlength=len(scores)) / _RESAMPLES
+
+
+@lru_cache(maxsize=1)
+def _resampling_weights(count: int) -> Floats:
+    """How often each of `count` rows is in each resample, over `count`."""
+    rng = np.random.default_rng(1)
+    return rng.multinomial(count, np.full(count, 1 / count), _RESAMPLES) / count
 
 
 def _regions(curve: pd.DataFrame) -> np.ndarray:

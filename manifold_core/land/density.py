@@ -1,110 +1,170 @@
 """A fitted mixture of LANDs, as an ordinary density on R^D."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from manifold_core.arrays import Booleans, Floats
-from manifold_core.geometry.normal import Logs, NormalCoordinates
-from manifold_core.land.component import Component
-from manifold_core.land.importance import Draws, Proposal, running_estimates
-from manifold_core.land.moments import half_mahalanobis
-from manifold_core.land.quadrature import Quadrature, grid_quadrature, sampled_quadrature
+from manifold_core.arrays import Booleans, Floats, Integers
+from manifold_core.geodesics import Discretisation
+from manifold_core.land.background import Background
+from manifold_core.land.em import Mixture, marginalise
+from manifold_core.land.exponent import exponents, straight_line_bound
+from manifold_core.land.importance import weighted_draws
+from manifold_core.land.integrator import Integral, Integrator
+from manifold_core.metrics import Logs, NormalCoordinates
+from manifold_core.threads import map_on_cores
 
-_DRAWS_FOR_A_SAMPLE = 12
+_CHECK_DRAWS = 100
+
+
+class Evaluation(NamedTuple):
+    """All that a LAND says of some rows. Those outside the metric's domain have no density, and
+    belong to the background."""
+
+    log_density: Floats  # (n_samples,)
+    responsibilities: Floats  # (n_samples, n_components), given that a row is not background
+    background: Floats  # (n_samples,): the probability that it is
+    bounded: Booleans  # (n_samples,): whether a Log failed, so that the straight line stood in
+    coordinates: Floats  # (n_components, n_samples, n_features): normal coordinates
+    mahalanobis: Floats  # (n_components, n_samples): √(uᵀΣ⁻¹u)
 
 
 @dataclass(frozen=True)
-class Density:
-    """One component: p(x) = exp(−½ uᵀ Σ⁻¹ u) / C̃, with u the normal coordinates of x."""
+class ComponentDensity:
+    """p(x) = exp(−½ uᵀ Σ⁻¹ u) / C̃, with u the normal coordinates of x."""
 
     normal: NormalCoordinates
     precision: Floats
-    whitener: Floats
-    normaliser: float  # C̃, over R^D (Eq. 12)
-    normaliser_error: float  # its standard error; NaN on a grid
-    effective_sample_size: float  # NaN on a grid
-    riemannian_normaliser: float  # C (Eq. 6)
-    proposal: Proposal
+    normaliser: Integral  # C̃ (Eq. 12)
+    integrator: Integrator
 
-    @classmethod
-    def from_component(
-        cls, component: Component, proposal: Proposal, n_draws: int, rng: np.random.Generator
-    ) -> "Density":
-        """Normalise over R^D, whichever measure the component was fitted under.
-
-        Any draws are fresh ones: Σ was chosen to make the sum over its own draws small.
-        """
-        normal, error, effective = component.site.normal, np.nan, np.nan
-        if n_draws:
-            rule, mass = _weighted_draws(normal, component.precision, proposal.draw(n_draws, rng))
-            _, _, error, effective = running_estimates(mass).iloc[-1]
-        else:
-            rule, mass = component.mass()
-        return cls(
-            normal,
-            component.precision,
-            component.whitener,
-            float(mass.sum()),
-            error,
-            effective,
-            float(mass @ rule.volumes),
-            proposal,
-        )
-
-    def log_density(self, points: Floats, logs: Logs | None = None) -> tuple[Floats, Booleans]:
-        """The log density, and where the straight-line bound stood in for a Log that failed."""
-        coordinates, converged, _ = logs or self.normal.at(points)
-        values = -half_mahalanobis(coordinates, self.precision) - np.log(self.normaliser)
-        if not converged.all():
-            values[~converged] = self.lower_bound(points[~converged])
-        return values, ~converged
+    def weighted_draws(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Importance samples, and each one's term of C̃."""
+        proposal = self.integrator.proposal_for(self.normal, self.precision)
+        return weighted_draws(proposal, self.normal, self.precision, count, rng)
 
     def lower_bound(self, points: Floats) -> Floats:
-        """Eq. 11: uᵀΣ⁻¹u is at most the straight line's squared length over λ_min(Σ)."""
-        lengths = self.normal.metric.straight_length(self.normal.origin, points)
-        return -(lengths**2) * np.linalg.eigvalsh(self.precision)[-1] / 2 - np.log(self.normaliser)
+        """On the log density, from the straight line alone (Eq. 11)."""
+        return -straight_line_bound(self.normal, self.precision, points) - np.log(
+            self.normaliser.value
+        )
 
-    def importance_sampling(self, count: int, rng: np.random.Generator) -> pd.DataFrame:
-        """Estimates of C̃ from 1 to `count` fresh draws."""
-        return running_estimates(self._draw(count, rng)[1])
-
-    def sample(self, count: int, rng: np.random.Generator) -> Floats:
-        """Draws from the grid's cells in 2-D; otherwise by resampling importance samples."""
-        if len(self.precision) == 2:
-            rule = grid_quadrature(self.normal, self.whitener)
-            mass = rule.weights * np.exp(-half_mahalanobis(rule.coordinates, self.precision))
-            cells = rng.choice(len(mass), count, p=mass / mass.sum())
-            return rule.positions[cells] + rule.sizes[cells] * rng.uniform(-0.5, 0.5, (count, 2))
-        rule, mass = self._draw(_DRAWS_FOR_A_SAMPLE * count + 200, rng)
-        # Evenly spaced quantiles repeat a draw only if it holds more than 1 / count of the mass.
-        quantiles = (rng.permutation(count) + rng.random()) / max(count, 1)
-        return rule.positions[np.searchsorted(np.cumsum(mass) / mass.sum(), quantiles)]
-
-    def _draw(self, count: int, rng: np.random.Generator) -> tuple[Quadrature, Floats]:
-        return _weighted_draws(self.normal, self.precision, self.proposal.draw(count, rng))
+    def rediscretised(self, discretisation: Discretisation) -> "ComponentDensity":
+        """The same μ and Σ under other settings of the solver."""
+        normal = self.normal.metric.normal_coordinates(self.normal.origin, discretisation)
+        # Both sums are over the same draws, so a few give their ratio.
+        before, after = (
+            self.integrator.integrate(each, self.precision, _CHECK_DRAWS, None).value
+            for each in (self.normal, normal)
+        )
+        normaliser = self.normaliser._replace(value=self.normaliser.value * after / before)
+        return replace(self, normal=normal, normaliser=normaliser)
 
 
-def _weighted_draws(
-    normal: NormalCoordinates, precision: Floats, draws: Draws
-) -> tuple[Quadrature, Floats]:
-    """The draws as a rule, and each one's term of the normaliser."""
-    logs = normal.at(draws.points)
-    rule = sampled_quadrature(normal.metric, draws, logs)
-    return rule, rule.weights * _generous_height(logs, precision)
+@dataclass(frozen=True)
+class MixtureDensity:
+    """(1 − background_weight) Σ weights · components + background_weight · background."""
+
+    components: list[ComponentDensity]
+    weights: Floats
+    background: Background | None
+    background_weight: float
+
+    @property
+    def integral_error(self) -> float:
+        """The standard error of the density's integral, which should be 1."""
+        errors = [part.normaliser.error / part.normaliser.value for part in self.components]
+        return float(np.linalg.norm((1 - self.background_weight) * self.weights * errors))
+
+    def rediscretised(self, discretisation: Discretisation) -> "MixtureDensity":
+        """The same parameters under other settings of the solver."""
+        parts = [part.rediscretised(discretisation) for part in self.components]
+        return replace(self, components=parts)
+
+    def evaluate(self, points: Floats, logs: Sequence[Logs] | None = None) -> Evaluation:
+        """At `points`, whose `logs` from each mean may be known already."""
+        inside = self.components[0].normal.metric.contains(points)
+        if not inside.all():
+            return self._padded(points, inside)
+        if logs is None:
+            logs = [part.normal.at(points) for part in self.components]
+        pairs = zip(self.components, logs, strict=True)
+        values = np.array([exponents(c.normal, c.precision, points, log) for c, log in pairs])
+        normalisers = np.log([[part.normaliser.value] for part in self.components])
+        log_density, responsibilities, background = self.mix(-values - normalisers, points)
+        bounded = ~np.all([log.converged for log in logs], axis=0)
+        coordinates = np.array([log.coordinates for log in logs])
+        distances = np.sqrt(2 * np.maximum(values, 0))
+        return Evaluation(
+            log_density, responsibilities.T, background, bounded, coordinates, distances
+        )
+
+    def mix(self, log_densities: Floats, points: Floats) -> tuple[Floats, Floats, Floats]:
+        """From the components' `log_densities` at `points`: the mixture's, the components'
+        responsibilities among themselves, and the background's."""
+        log_density, responsibilities = marginalise(log_densities, self.weights)
+        if self.background is None:
+            return log_density, responsibilities, np.zeros(len(points))
+        parts = np.array([log_density, self.background.log_density(points)])
+        weights = np.array([1 - self.background_weight, self.background_weight])
+        log_density, (_, background) = marginalise(parts, weights)
+        return log_density, responsibilities, background
+
+    def sample(self, count: int, rng: np.random.Generator) -> tuple[Floats, Integers]:
+        """Random points and their components; for the background's, the most responsible one."""
+        labels = rng.choice(len(self.weights), count, p=self.weights)
+        is_background = rng.random(count) < self.background_weight
+        points = np.empty((count, len(self.components[0].precision)))
+        for k in np.unique(labels[~is_background]):
+            part, chosen = self.components[k], (labels == k) & ~is_background
+            points[chosen] = part.integrator.sample(part.normal, part.precision, chosen.sum(), rng)
+        if self.background is not None and is_background.any():
+            points[is_background] = self.background.sample(is_background.sum(), rng)
+            labels[is_background] = self.evaluate(points[is_background]).responsibilities.argmax(1)
+        return points, labels
+
+    def weighted_sample(
+        self, count: int, rng: np.random.Generator
+    ) -> tuple[Floats, Floats, Integers]:
+        """`count` points for each part, weights that sum to 1, and each point's part."""
+        parts = []
+        for k, (weight, part) in enumerate(zip(self.weights, self.components, strict=True)):
+            points, mass = part.weighted_draws(count, rng)
+            mass *= (1 - self.background_weight) * weight / mass.sum()
+            parts.append((points, mass, np.full(count, k)))
+        if self.background is not None:
+            mass = np.full(count, self.background_weight / count)
+            parts.append((self.background.sample(count, rng), mass, np.full(count, -1)))
+        points, mass, labels = map(np.concatenate, zip(*parts, strict=True))
+        return points, mass, labels
+
+    def _padded(self, points: Floats, inside: Booleans) -> Evaluation:
+        """Rows outside the domain are evaluated at a mean instead, and then overwritten."""
+        found = self.evaluate(np.where(inside[:, None], points, self.components[0].normal.origin))
+        found.log_density[~inside], found.background[~inside] = -np.inf, 1.0
+        found.responsibilities[~inside], found.bounded[~inside] = self.weights, False
+        found.coordinates[:, ~inside], found.mahalanobis[:, ~inside] = np.nan, np.inf
+        return found
 
 
-def _generous_height(logs: Logs, precision: Floats) -> Floats:
-    """exp(−½ uᵀΣ⁻¹u). A failed draw counts as if it lay along Σ's widest axis: the bound of
-    Eq. 11 would shrink the normaliser, and flatter the model."""
-    widest = (logs.coordinates**2).sum(axis=1) * np.linalg.eigvalsh(precision)[0] / 2
-    return np.exp(-np.where(logs.converged, half_mahalanobis(logs.coordinates, precision), widest))
+def normalise(mixture: Mixture) -> MixtureDensity:
+    """Normalise each component over R^D, whichever measure it was fitted under."""
+    data, options = mixture.problem.data, mixture.problem.options
+    weights, point_weights = (
+        mixture.weights[:-1] / mixture.weights[:-1].sum(),
+        mixture.point_weights,
+    )
 
+    def density(k: int) -> ComponentDensity:
+        normal, precision = mixture.components[k].normal, mixture.components[k].precision
+        integrator = mixture.components[k].adapted_integrator(point_weights[k], data.seed + k)
+        # Errors add in squares, so these shares of the tolerance make up the whole.
+        tolerance = options.tolerance and options.tolerance / np.sqrt(weights[k])
+        found = integrator.integrate(normal, precision, options.normaliser_draws, tolerance)
+        return ComponentDensity(normal, precision, found, integrator)
 
-def log_joints(
-    weights: Floats, densities: list[Density], points: Floats
-) -> tuple[Floats, Booleans]:
-    """log π_k p_k(x) as (n_components, n_points), and which points needed the bound."""
-    values, bounded = zip(*(density.log_density(points) for density in densities), strict=True)
-    return np.array(values) + np.log(weights)[:, None], np.any(bounded, axis=0)
+    background = data.far_share + (1 - data.far_share) * mixture.weights[-1]
+    components = map_on_cores(density, range(len(weights)))
+    return MixtureDensity(components, weights, data.background, float(background))

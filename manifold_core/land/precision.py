@@ -9,13 +9,13 @@ from manifold_core.compiled import decay, kernel
 
 @kernel
 def fit_precision(
-    coordinates: Floats, weights: Floats, whitener: Floats, guess: Floats, caution: float
+    coordinates: Floats, weights: Floats, whitener: Floats, guess: Floats, regularisation: float
 ) -> tuple[Floats, float]:
     """Maximise −½ tr P − log Σ_j weights_j exp(−½ v_jᵀ P v_j), where v = whitener · u.
 
     `whitener` makes the data's second moment the identity. Returns P and the log of the sum.
-    A plain Gaussian's log-likelihood is mixed in with the weight `caution`. That keeps P positive
-    definite, and does not move the optimum when the metric is constant.
+    A plain Gaussian's log-likelihood is mixed in with the weight `regularisation`. That keeps P
+    positive definite, and does not move the optimum when the metric is constant.
     """
     dimension = len(whitener)
     rows, columns = np.triu_indices(dimension)
@@ -27,7 +27,7 @@ def fit_precision(
     means = np.empty(count)
 
     precision = guess.copy()
-    cost, total = _cost(features, weights, rows, columns, precision, caution, mass)
+    cost, total = _cost(features, weights, rows, columns, precision, regularisation, mass)
     for _ in range(50):
         covariance = np.linalg.inv(precision)
         for a in range(count):
@@ -38,7 +38,8 @@ def fit_precision(
             means[a] = mean / total
             i, j = rows[a], columns[a]
             gradient[a] = (
-                halves[a] * ((1 + caution) * (i == j) - caution * covariance[i, j]) - means[a]
+                halves[a] * ((1 + regularisation) * (i == j) - regularisation * covariance[i, j])
+                - means[a]
             )
             for b in range(a + 1):
                 other, product = features[b], 0.0
@@ -47,7 +48,7 @@ def fit_precision(
                 k, m = rows[b], columns[b]
                 pairs = covariance[i, k] * covariance[j, m] + covariance[i, m] * covariance[j, k]
                 hessian[a, b] = product / total - means[a] * means[b]
-                hessian[a, b] += caution * halves[a] * halves[b] * pairs
+                hessian[a, b] += regularisation * halves[a] * halves[b] * pairs
                 hessian[b, a] = hessian[a, b]
         step = np.linalg.solve(hessian, gradient)
         if not (step * gradient).sum() > 2e-6:
@@ -57,7 +58,9 @@ def fit_precision(
             for a in range(count):
                 value = precision[rows[a], columns[a]] - step[a] * 0.5**halving
                 trial[rows[a], columns[a]] = trial[columns[a], rows[a]] = value
-            trial_cost, trial_total = _cost(features, weights, rows, columns, trial, caution, mass)
+            trial_cost, trial_total = _cost(
+                features, weights, rows, columns, trial, regularisation, mass
+            )
             if trial_cost < cost:
                 break
         if not trial_cost < cost:
@@ -87,7 +90,7 @@ def _cost(
     rows: np.ndarray,
     columns: np.ndarray,
     precision: Floats,
-    caution: float,
+    regularisation: float,
     mass: Floats,
 ) -> tuple[float, float]:
     """The value to minimise and the normaliser; `mass` receives each node's share of that."""
@@ -103,5 +106,5 @@ def _cost(
     for n in range(len(mass)):
         mass[n] = weights[n] * decay(mass[n])
         total += mass[n]
-    barrier = caution * np.log(eigenvalues).sum()
-    return ((1 + caution) * eigenvalues.sum() - barrier) / 2 + np.log(total), total
+    barrier = regularisation * np.log(eigenvalues).sum()
+    return ((1 + regularisation) * eigenvalues.sum() - barrier) / 2 + np.log(total), total

@@ -1,121 +1,143 @@
-"""Choosing σ, ρ and K by held-out likelihood, from coarse to fine."""
+"""Choosing the metric's family, σ, ρ and K by held-out likelihood."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from manifold_core.geometry.scales import broad_sigma, typical_variance
+from manifold_core.arrays import Floats
+from manifold_core.baselines.density import fit_gaussian_mixture_by_bic
+from manifold_core.checks import check_data
+from manifold_core.folds import compare
+from manifold_core.land.background import far_outliers
+from manifold_core.land.cross_validation import CrossValidation
 from manifold_core.land.fitting import Progress
-from manifold_core.land.validation import Setting, Validation
+from manifold_core.land.setting import Setting
+from manifold_core.metrics import LearnedMetric, Metric
 
-# A node (i, j) is σ = broad σ · 2^(i/2) and ρ = (the typical local variance at that σ) · 10^(j/2).
-Node = tuple[int, int]
-_SIGMA_STEPS, _RHO_STEPS = range(-6, 11), range(-9, 3)
-_COARSE = list(product((0, -2, 2, 4), (-4, -1)))
-_COARSE_ABOVE_2D = [(0, -4), (0, -1), (2, -2)]
-# Here ρ swamps the data, and the model is a Gaussian mixture.
-_FLAT: Node = (6, 12)
-MOST_COMPONENTS = 8
+MAX_COMPONENTS = 8
+# A ρ of this many times the typical one leaves the metric constant to within 1%.
+FLAT_RHO = 100
+_MAX_SUGGESTION_ROWS = 1000
+_MIN_GAIN = 2e-3
 
 
-@dataclass(frozen=True)
-class Selection:
-    """The chosen setting, and a row for each one tried."""
+class Node(NamedTuple):
+    """K, with σ in half octaves and ρ in half decades from a family's defaults."""
 
-    setting: Setting
-    table: pd.DataFrame
+    n_components: int
+    sigma_step: int = 0
+    rho_step: int = 0
+
+
+def suggest_n_components(X: ArrayLike) -> int:
+    """Enough components for the data under any metric, quickly: as many as BIC gives Gaussians.
+
+    A flat metric makes a LAND mixture a Gaussian one, and a curved metric needs no more.
+    """
+    data = check_data(X)
+    data = data[np.random.default_rng(0).permutation(len(data))[:_MAX_SUGGESTION_ROWS]]
+    data = np.unique(data[~far_outliers(data)], axis=0)
+    return int(fit_gaussian_mixture_by_bic(data, _max_components(data)).n_components)
 
 
 def select(
-    validation: Validation,
+    validation: CrossValidation,
+    metrics: Sequence[type[LearnedMetric] | Metric],
     n_components: int | None,
     sigma: float | None,
     rho: float | None,
     progress: Progress | None = None,
-) -> Selection:
-    """Search over whichever of the three is None."""
-    search = _Search(validation, sigma, rho, progress, n_components is None)
-    count, node = search.best_count() if n_components is None else (n_components, None)
-    node = search.climb(count, search.first_node(count) if node is None else node, 2)
-    if validation.X.shape[1] == 2:
-        node = search.climb(count, node, 1)
-    best = search.smoothest_like(count, node)
-    rows = [{**tried._asdict(), "held_out": search.score(tried)} for tried in validation.scores]
-    return Selection(best, pd.DataFrame(rows))
+) -> Setting:
+    """The best setting among `metrics`, searching over whichever of the three is None.
+
+    Settings are ranked by quick fits, and each metric's best is then fitted properly.
+    """
+    first = n_components or suggest_n_components(validation.X)
+    searches = [_Search(validation, each, n_components, sigma, rho, progress) for each in metrics]
+    finalists = [search.setting(search.climb(Node(first))) for search in searches]
+    if rho is None and isinstance(metrics[0], type):
+        finalists.insert(0, searches[0].flat(first))
+    for setting in finalists:
+        validation.score(setting, "fold", [setting] if setting in validation.scores else [])
+    best = max(finalists, key=lambda setting: validation.held_out(setting).mean)
+    lead = compare(validation.held_out(best), validation.held_out(finalists[0]))
+    return finalists[0] if lead.lead < lead.error else best
+
+
+def tabulate(validation: CrossValidation) -> pd.DataFrame:
+    """A row for each setting that was tried."""
+    rows = []
+    for setting in validation.scores:
+        scores = validation.held_out(setting)
+        rows.append(
+            setting.describe()
+            | {"held_out": scores.mean}
+            | {"held_out_error": scores.error, "numerical_error": scores.numerical_error}
+        )
+    return pd.DataFrame(rows)
 
 
 class _Search:
+    """Hill climbing over the nodes of one family."""
+
     def __init__(
         self,
-        validation: Validation,
+        validation: CrossValidation,
+        metric: type[LearnedMetric] | Metric,
+        n_components: int | None,
         sigma: float | None,
         rho: float | None,
         progress: Progress | None,
-        over_counts: bool,
     ) -> None:
-        self._validation, self._sigma, self._rho, self._progress = validation, sigma, rho, progress
-        self._over_counts, self._expected = over_counts, 60 if over_counts else 20
-        self._broad = broad_sigma(validation.X)
-        self._typical = cache(lambda sigma: typical_variance(validation.X, sigma))
+        self._validation, self._metric, self._progress = validation, metric, progress
+        self._n_components, self._sigma, self._rho = n_components, sigma, rho
+        if isinstance(metric, type):
+            self._scales = metric.default_scales(validation.X)
+            self._typical = cache(lambda sigma: metric.typical_rho(validation.X, sigma))
 
-    def setting(self, count: int, node: Node) -> Setting:
-        sigma = self._sigma or self._broad * 2 ** (node[0] / 2)
-        return Setting(count, sigma, self._rho or self._typical(sigma) * 10 ** (node[1] / 2))
+    def setting(self, node: Node) -> Setting:
+        if not isinstance(self._metric, type):
+            return Setting.of(node.n_components, self._metric)
+        sigma = self._sigma or self._scales.sigma * 2 ** (node.sigma_step / 2)
+        relative = self._scales.rho / self._typical(self._scales.sigma) * 10 ** (node.rho_step / 2)
+        rho = self._rho or relative * self._typical(sigma)
+        return Setting(node.n_components, self._metric, sigma, rho)
 
-    def score(self, setting: Setting) -> float:
-        tried = len(self._validation.scores)
-        if self._progress is not None and setting not in self._validation.scores:
-            count, sigma, rho = setting
-            # How many settings the climb will take is not known, so the bar only nears its end.
-            share = 0.95 * (1 - np.exp(-1.5 * tried / self._expected))
-            self._progress(share, f"Trying K = {count}, σ = {sigma:.3g}, ρ = {rho:.3g}")
-        # The short components of a large mixture have few optima, and a neighbour's will do.
-        afresh = not self._over_counts or setting.n_components <= 2
-        return round(float(self._validation.held_out(setting, afresh).mean()), 9)
+    def flat(self, n_components: int) -> Setting:
+        sigma = self._sigma or 8 * self._scales.sigma
+        return Setting(n_components, self._metric, sigma, 1e4 * FLAT_RHO * self._typical(sigma))
 
-    def first_node(self, count: int) -> Node:
-        coarse = _COARSE if self._validation.X.shape[1] == 2 else _COARSE_ABOVE_2D
-        return max(coarse, key=lambda node: self.score(self.setting(count, node)))
+    def score(self, node: Node) -> float:
+        setting, validation = self.setting(node), self._validation
+        if setting not in validation.scores:
+            if self._progress is not None:
+                # How many settings the search will take is unknown, so the bar only nears its end.
+                share = 0.9 * (1 - np.exp(-len(validation.scores) / 20))
+                self._progress(share, f"Trying K = {node.n_components}, σ = {setting.sigma:.3g}")
+            validation.score(setting, "screening", validation.nearest(setting), cold=False)
+        return round(validation.held_out(setting).mean, 9)
 
-    def climb(self, count: int, node: Node, stride: int) -> Node:
-        """Step uphill from `node` until no neighbour at this `stride` is better."""
-        enough = self.score(self.setting(count, node)) + 1e-3
-        for i, j in [(stride, 0), (-stride, 0), (0, stride), (0, -stride)]:
-            other = node[0] + i, node[1] + j
-            is_inside = other[0] in _SIGMA_STEPS and other[1] in _RHO_STEPS
-            if is_inside and self.score(self.setting(count, other)) > enough:
-                return self.climb(count, other, stride)
+    def climb(self, node: Node) -> Node:
+        enough = self.score(node) + _MIN_GAIN
+        for other in self._neighbours(node):
+            if self.score(other) > enough:
+                return self.climb(other)
         return node
 
-    def best_count(self) -> tuple[int, Node]:
-        """Add components until two more have not helped, starting each from the last one's node."""
-        X = self._validation.X
-        most = np.clip(len(np.unique(X, axis=0)) // (8 * (X.shape[1] + 1)), 1, MOST_COMPONENTS)
-        nodes: dict[int, Node] = {}
-        for count in range(1, most + 1):
-            start = self.first_node(count) if count <= 2 else nodes[count - 1]
-            nodes[count] = self.climb(count, start, 2)
-            best = max(nodes, key=lambda each: self.score(self.setting(each, nodes[each])))
-            if count >= best + 2:
-                break
-        return best, nodes[best]
+    def _neighbours(self, node: Node) -> Iterator[Node]:
+        count, i, j = node
+        for other in [(count, i, j + 2), (count, i, j - 2), (count, i + 2, j), (count, i - 2, j)]:
+            if abs(other[1]) <= 8 and abs(other[2]) <= 6:
+                yield Node(*other)
+        if self._n_components is None:
+            for more in (count + 1, count - 1):
+                if 1 <= more <= _max_components(self._validation.X):
+                    yield Node(more, i, j)
 
-    def smoothest_like(self, count: int, node: Node) -> Setting:
-        """The flattest metric tried that scores within a standard error of `node`.
 
-        The best of many noisy scores flatters itself, and a small σ pays dearly for an outlier
-        that the folds happened not to hold.
-        """
-        best, validation = self.setting(count, node), self._validation
-        wider = [s for s in validation.scores if s.n_components == count and s.sigma > best.sigma]
-        rivals = sorted(wider, key=lambda rival: (-rival.sigma, -self.score(rival)))
-        if self._rho is None:
-            rivals.insert(0, self.setting(count, _FLAT))
-        for rival in rivals:
-            lead = validation.held_out(best) - validation.held_out(rival)
-            if lead.mean() < lead.std() / np.sqrt(len(lead)):
-                return rival
-        return best
+def _max_components(X: Floats) -> int:
+    return int(np.clip(len(np.unique(X, axis=0)) // (8 * (X.shape[1] + 1)), 1, MAX_COMPONENTS))

@@ -122,11 +122,10 @@ def grid_lines(grid: Grid) -> str:
 
 def picture_lines(picture: DensityPicture, name: str, land: str, through: int | None = None) -> str:
     """Lines that draw `picture` of the variable `land` into the variable `name`."""
-    parts = f"{land}.weights_, {land}.densities_"
     if picture.effective_draws is not None:
-        cloud = f"cloud = pictures.draw_cloud({parts}, {MARGINAL_DRAWS})\n"
+        cloud = f"cloud = pictures.draw_cloud({land}, {MARGINAL_DRAWS})\n"
         return f"{cloud}{name} = pictures.marginal(cloud, grid).log_density\n"
-    return f"{name} = pictures.section({parts}, grid, {through or 0}).log_density\n"
+    return f"{name} = pictures.section({land}, grid, {through or 0}).log_density\n"
 
 
 def _rival_lines(scene: Scene) -> str:

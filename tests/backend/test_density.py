@@ -67,7 +67,7 @@ def test_a_marginal_matches_the_gaussians_closed_form(flat, axes):
     reach = 4 * plane.std(axis=0)
     grid = Grid.over(plane.mean(axis=0) + np.array([-reach, reach]), axes, 130)
     exact = multivariate_normal(plane.mean(axis=0), np.cov(plane.T, ddof=0)).pdf(grid.places)
-    found = marginal(draw_cloud(land.weights_, land.densities_, density.MARGINAL_DRAWS), grid)
+    found = marginal(draw_cloud(land, density.MARGINAL_DRAWS), grid)
     assert mass(found) == pytest.approx(1, abs=0.01)
     total_variation = np.abs(np.exp(found.log_density).ravel() - exact).sum() / exact.sum() / 2
     assert total_variation < 0.1
@@ -78,7 +78,7 @@ def test_a_marginal_matches_the_gaussians_closed_form(flat, axes):
 def test_a_slice_passes_through_the_mean_along_the_chosen_axes(flat):
     land, X = flat
     grid = Grid(np.linspace(0, 2, 5), np.linspace(4, 6, 4), (2, 0))
-    found = section(land.weights_, land.densities_, grid)
+    found = section(land, grid)
     point = [grid.ys[1], land.means_[0, 1], grid.xs[3]]
     assert found.log_density[1, 3] == pytest.approx(land.score([point]), abs=1e-3)
     gaussian = fit_gaussian_mixture(X, 1)

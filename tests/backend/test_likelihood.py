@@ -11,14 +11,16 @@ from manifold_core.backend.models import Model, fitted, short_means
 from manifold_core.backend.progress import reporting
 from manifold_core.backend.stores import keys_containing
 from manifold_core.land import sigma_curve
-from manifold_core.land.validation import Validation
+from manifold_core.land.cross_validation import CrossValidation
 
 ARC = DataSpec("arc", size=60)
 
 
 def test_a_cancelled_sweep_resumes_without_repeating_or_changing_anything(monkeypatch):
-    scored, score = [], Validation._score
-    monkeypatch.setattr(Validation, "_score", lambda *given: scored.append(1) or score(*given))
+    scored, score = [], CrossValidation._score_fold
+    monkeypatch.setattr(
+        CrossValidation, "_score_fold", lambda *given: scored.append(1) or score(*given)
+    )
     monkeypatch.setattr(
         likelihood,
         "sigma_curve",

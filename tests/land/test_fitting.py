@@ -3,18 +3,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
 from sklearn.datasets import make_moons
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from manifold_core import LAND, LocalMetric
-from manifold_core.geometry.normal import ROUGH
-from manifold_core.land.component import Problem, Site
-from manifold_core.land.em import Mixture
-from tests.geometry import reference
+from manifold_core import LAND, DensityMetric, LocalMetric, sigma_curve
+from manifold_core.land.initialisation import Start, warm_start
+from manifold_core.land.setting import Method
+from tests.metrics import reference
 
 ARC = reference.arc(300, 0)
 
@@ -23,17 +24,16 @@ ARC = reference.arc(300, 0)
 @given(st.sampled_from(["arc", "ring", "clusters"]), st.integers(1, 3), st.integers(0, 99))
 def test_the_likelihood_never_falls(name, count, seed):
     X, rng = reference.shapes(seed)[name], np.random.default_rng(seed)
-    problem = Problem(LocalMetric(X, 0.15, 1e-3), X, np.ones(300), "maximum_likelihood", ROUGH, 0)
-    mixture = Mixture(
-        [Site(problem, mean) for mean in X[:count]], rng.dirichlet([1] * count, 300).T
-    )
-    mixture.climb(8)
-    assert np.diff(mixture.history).min() > -1e-12
-    assert mixture.history[-1] > mixture.history[0]
+    method, metric = Method("maximum_likelihood", True, 0), LocalMetric(X, 0.15, 1e-3)
+    problem = method.problem(method.training_set(X, metric), metric, count, "fold")
+    mixture = warm_start(problem, Start(X[:count], rng.dirichlet([1] * (count + 1), 300).T))
+    mixture.run(8, move_means=True)
+    assert np.diff(mixture.log_likelihoods).min() > -1e-12
+    assert mixture.log_likelihoods[-1] > mixture.log_likelihoods[0]
 
 
 def test_maximum_likelihood_matches_the_moments_of_the_data():
-    model = LAND(sigma=0.15, rho=1e-3).fit(ARC)
+    model = LAND(sigma=0.15, rho=1e-3, background=False).fit(ARC)
     observed, drawn = (
         model.normal_coordinates(ARC),
         model.normal_coordinates(model.sample(50_000)[0]),
@@ -53,13 +53,13 @@ def test_least_squares_is_the_frechet_mean_and_the_second_moment():
 
 def test_each_estimator_wins_under_its_own_measure():
     ours, papers = (
-        LAND(sigma=0.12, rho=1e-3, estimator=name).fit(ARC)
+        LAND(sigma=0.12, rho=1e-3, estimator=name, background=False).fit(ARC)
         for name in ("maximum_likelihood", "riemannian")
     )
 
     def riemannian_score(model):
-        density = model.densities_[0]
-        return model.score(ARC) + np.log(density.normaliser / density.riemannian_normaliser)
+        drawn, masses, _ = model.weighted_sample(50_000)
+        return model.score(ARC) - np.log(masses @ np.exp(model.metric_.log_volume(drawn)))
 
     assert ours.score(ARC) > papers.score(ARC)
     assert riemannian_score(papers) > riemannian_score(ours)
@@ -68,7 +68,7 @@ def test_each_estimator_wins_under_its_own_measure():
 @pytest.mark.parametrize("seed", range(3))
 def test_two_moons_are_told_apart(seed):
     X, truth = make_moons(400, noise=0.08, random_state=seed)
-    model = LAND(2, sigma=0.04, rho=1e-5).fit(X)
+    model = LAND(2, metric=DensityMetric(X)).fit(X)
     assert adjusted_rand_score(truth, model.predict(X)) >= 0.95
     assert_allclose(model.predict_proba(X).sum(axis=1), 1)
 
@@ -82,9 +82,10 @@ def test_no_component_collapses_on_duplicates_or_an_outlier(extra):
     assert model.score(reference.arc(1000, 1)) > -1.3
 
 
-def test_collinear_points_give_a_finite_density_on_their_line():
+def test_collinear_points_give_a_warning_and_a_finite_density_on_their_line():
     X = np.random.default_rng(0).normal(size=(100, 1)) * [1, 2]
-    model = LAND(sigma=0.3, folds=2).fit(X)
+    with pytest.warns(UserWarning, match="lie in a subspace"):
+        model = LAND(sigma=0.3, rho=0.1).fit(X)
     assert np.isfinite(model.score_samples(X)).all()
     assert model.score(X) > model.score(X + np.array([0.5, -0.25])) + 3
 
@@ -113,6 +114,10 @@ def test_many_points_fit_as_well_as_few():
         ({"n_components": 200, "sigma": 1, "rho": 1}, "at least 600 distinct points"),
         ({"sigma": "best"}, "sigma must be a positive number; got 'best'"),
         ({"estimator": "ml"}, "estimator must be one of"),
+        ({"metric": "flat"}, "metric must be one of .*'density'.* or a Metric; got 'flat'"),
+        ({"metric": LocalMetric(ARC, 1, 1), "sigma": 1}, "instance takes no sigma or rho"),
+        ({"metric": LocalMetric(np.eye(3), 1, 1)}, "metric has 3 features; X has 2"),
+        ({"background": "no"}, "background must be one of"),
         ({"folds": 1}, "folds must be from 2"),
         ({"sigma": 1, "rho": 1, "means_init": np.eye(2)}, "means_init must have 1 rows"),
     ],
@@ -120,6 +125,33 @@ def test_many_points_fit_as_well_as_few():
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(ValueError, match=message):
         LAND(**settings).fit(ARC)
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        (np.c_[ARC, np.full(300, 0.1)], "Column 3 of 3 is constant"),
+        (np.c_[1 + 2e-16 * np.sign(ARC[:, 0]), ARC[:, 1]], "Column 1 of 2 is constant"),
+        (csr_array(ARC), "sparse"),
+        (np.random.default_rng(0).random((50, 11)), "at most 10 features"),
+    ],
+)
+def test_rows_that_can_have_no_density_are_refused(X, message):
+    for call in (LAND().fit, LAND().preview, sigma_curve):
+        with pytest.raises(ValueError, match=message):
+            call(X)
+
+
+def test_a_fit_that_is_cut_short_says_so():
+    with pytest.warns(ConvergenceWarning, match="did not converge in 1 iterations"):
+        assert not LAND(2, 0.12, 1e-3, max_iter=1).fit(ARC[:100]).converged_
+
+
+def test_a_preview_at_a_fits_means_is_close_to_that_fit():
+    model = LAND(2, 0.15, 1e-3).fit(ARC)
+    preview = LAND(2, 0.15, 1e-3, means_init=model.means_).preview(ARC)
+    assert_array_equal(preview.means_, model.means_)
+    assert np.quantile(np.abs(preview.score_samples(ARC) - model.score_samples(ARC)), 0.9) < 0.1
 
 
 def test_it_works_in_a_pipeline_and_a_grid_search():

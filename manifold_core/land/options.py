@@ -1,0 +1,119 @@
+"""How a fit is done for a given metric: which integrator, and how much work at each stage."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from manifold_core.geodesics import FAIR, FINE, ROUGH, Discretisation
+from manifold_core.land.grid import GridIntegrator
+from manifold_core.land.importance import ImportanceIntegrator
+from manifold_core.land.integrator import Integrator
+from manifold_core.land.training import MAX_SEARCH_ROWS
+from manifold_core.metrics import Metric
+
+Normaliser = Literal["auto", "grid", "importance"]
+# A fit that is kept, one that scores a setting on a fold, one that only ranks settings, and one
+# that follows a slider.
+Quality = Literal["full", "fold", "screening", "preview"]
+
+
+@dataclass(frozen=True)
+class Stage:
+    """How finely one stage of a fit works."""
+
+    discretisation: Discretisation
+    max_rows: int | None  # distinct points
+    n_draws: int = 0  # importance samples for each component
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    """The starts are ranked at the `initial` stage, the means move at `search`, and Σ and the
+    weights get their last values at `final`."""
+
+    integrator: type[Integrator]
+    initial: Stage
+    search: Stage
+    final: Stage
+    n_landmarks: int  # for starts that are clusters under geodesic distance
+    n_candidates: int  # means tried for each cluster of a start
+    n_finalists: int = 1  # starts whose means move a little before the best is chosen
+    max_iter: int = 1000  # of the search
+    max_final_iter: int = 30
+    normaliser_draws: int = 0
+    tolerance: float | None = None  # of the normaliser's relative standard error
+    max_error: float = np.inf  # beyond which the user is told
+    check: Discretisation | None = None  # against which the numerical error is measured
+    has_cheap_logs: bool = True  # whether a mean's Log map costs the same for any number of points
+
+
+def choose_options(
+    metric: Metric, n_components: int, quality: Quality, normaliser: Normaliser = "auto"
+) -> FitOptions:
+    """The one place where a fit depends on the kind of its metric."""
+    if not metric.is_charted:
+        if normaliser == "grid":
+            raise ValueError(
+                'normaliser="grid" needs 2 features and a learned metric; got '
+                f"{type(metric).__name__} with {metric.n_features}."
+            )
+        return _pointwise_options(metric.n_features, n_components, quality)
+    options = _charted_options(n_components, quality)
+    if normaliser != "importance":
+        return options
+    return replace(
+        options,
+        integrator=ImportanceIntegrator,
+        initial=replace(options.initial, n_draws=4000),
+        search=replace(options.search, n_draws=4000),
+        final=replace(options.final, n_draws=20_000),
+        normaliser_draws=40_000,
+    )
+
+
+def _charted_options(n_components: int, quality: Quality) -> FitOptions:
+    rough, fair = Stage(ROUGH, MAX_SEARCH_ROWS), Stage(FAIR, MAX_SEARCH_ROWS)
+    # The more components there are, the shorter each is, and the fewer optima its mean has.
+    candidates = max(min(24 // n_components, 16), 4)
+    landmarks = 6 * n_components
+    if quality == "full":
+        return FitOptions(
+            GridIntegrator, rough, fair, Stage(FINE, None), landmarks + 10, candidates,
+            n_finalists=4 if n_components <= 2 else 2, tolerance=0.003, max_error=0.005,
+        )  # fmt: skip
+    if quality == "fold":
+        return FitOptions(
+            GridIntegrator, rough, rough, Stage(FAIR, None), landmarks + 2, candidates // 2,
+            max_iter=6, check=ROUGH,
+        )  # fmt: skip
+    options = FitOptions(
+        GridIntegrator, rough, rough, rough, landmarks + 2, candidates // 2,
+        max_iter=0, max_final_iter=5,
+    )  # fmt: skip
+    if quality == "screening":
+        return options
+    # Few components are long and thin, which magnifies any error in a chart's directions.
+    return replace(options, final=Stage(FINE, MAX_SEARCH_ROWS) if n_components <= 2 else fair)
+
+
+def _pointwise_options(n_features: int, n_components: int, quality: Quality) -> FitOptions:
+    """Every point and every draw costs a geodesic, so far fewer are afforded.
+
+    Rough curves give u to 0.1%, which is well within the sampling error of the normaliser.
+    """
+    rows, draws = 100 + 100 * n_components, 150 + 30 * n_features
+    search = Stage(ROUGH, rows, draws)
+    options = FitOptions(
+        ImportanceIntegrator, search, search, Stage(ROUGH, 2000, draws),
+        n_landmarks=6 * n_components + 6, n_candidates=3 if n_components == 1 else 1,
+        normaliser_draws=2 * draws, has_cheap_logs=False,
+    )  # fmt: skip
+    if quality == "full":
+        return replace(
+            options, search=Stage(ROUGH, rows + 50, 2 * draws), final=Stage(ROUGH, 2000, 4 * draws),
+            normaliser_draws=2000, tolerance=0.01, max_error=0.015,
+        )  # fmt: skip
+    if quality == "fold":
+        return replace(options, max_iter=2, check=FINE)
+    return replace(options, final=search, max_iter=0)

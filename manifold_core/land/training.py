@@ -1,0 +1,72 @@
+"""The rows of a fit, and all that is known of them before a metric is chosen."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from manifold_core.arrays import Booleans, Floats
+from manifold_core.baselines.density import fit_gaussian_mixture
+from manifold_core.land.background import Background, far_outliers
+from manifold_core.threads import lazy
+
+MAX_SEARCH_ROWS = 2500
+_ROWS_PER_COMPONENT = 3
+_ISOLATED_SHARE = 0.02
+_ISOLATION_RANK = 4
+
+
+class TrainingSet:
+    """Rows that any number of metrics and mixtures can be fitted to.
+
+    Attributes
+    ----------
+    X : the rows, without the far outliers if there is a background to take those
+    points, counts : the distinct rows of `X` in random order, and how often each occurs
+    background : a `Background`, or None
+    far_share : the share of all the rows that were far outliers
+    """
+
+    def __init__(self, X: Floats, bounds: Floats | None, seed: int) -> None:
+        """`bounds` is the background's domain, or None for no background."""
+        self.n_rows, self.seed = len(X), seed
+        self.X = X if bounds is None else X[~far_outliers(X)]
+        self.far_share = 1 - len(self.X) / len(X)
+        self.background = None if bounds is None else Background(self.X, bounds)
+        points, counts = np.unique(self.X, axis=0, return_counts=True)
+        order = np.random.default_rng(0).permutation(len(points))
+        self.points, self.counts = points[order], counts[order].astype(float)
+        self._gaussian_partitions: dict[int, Floats] = {}
+
+    def check_size(self, n_components: int) -> None:
+        """Refuse more components than the rows can support."""
+        needed = _ROWS_PER_COMPONENT * n_components
+        if len(self.points) < min(needed, needed - (self.n_rows - len(self.X))):
+            raise ValueError(
+                f"{n_components} component(s) need at least {needed} distinct points to fit; "
+                f"got {len(self.points)}."
+            )
+
+    @lazy
+    def is_isolated(self) -> Booleans:
+        """Which of the searched points start in the background: those furthest from others.
+
+        A start that counted them could give one of them a component of its own.
+        """
+        points = self.points[:MAX_SEARCH_ROWS]
+        isolated = np.zeros(len(points), bool)
+        if self.background is not None and len(points) > 3 * _ISOLATION_RANK:
+            spacing = KDTree(points).query(points, [_ISOLATION_RANK + 1])[0][:, 0]
+            count = int(np.ceil(_ISOLATED_SHARE * len(points)))
+            isolated[np.argsort(-spacing, kind="stable")[:count]] = True
+        return isolated
+
+    def gaussian_partition(self, n_components: int) -> Floats:
+        """A Gaussian mixture's responsibilities, (n_components, n_searched)."""
+        points = self.points[:MAX_SEARCH_ROWS]
+        if n_components == 1:
+            return np.ones((1, len(points)))
+        if n_components not in self._gaussian_partitions:
+            # Repeats are capped, so that no Gaussian sits on one much-repeated point.
+            repeats = np.minimum(self.counts[:MAX_SEARCH_ROWS], 3).astype(int) * ~self.is_isolated
+            mixture = fit_gaussian_mixture(np.repeat(points, repeats, 0), n_components, self.seed)
+            self._gaussian_partitions[n_components] = mixture.predict_proba(points).T
+        return self._gaussian_partitions[n_components]
