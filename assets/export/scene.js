@@ -171,7 +171,6 @@
     delete layout[name];
   }
 
-  figureExport.cameraOf = (live) => explorer.plotly.scene(live.graphDiv);
   figureExport.flattenScenes = (figure, graph) =>
     explorer.plotly.scenes(graph).forEach((scene, index) =>
       flattenScene(figure, graph, scene, 90 + index), // Numbers that no page's own axes reach.

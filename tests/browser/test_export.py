@@ -220,7 +220,9 @@ def test_the_adapter_agrees_with_what_plotly_draws(show):
 def test_a_scene_is_flattened_as_its_camera_sees_it(show):
     page = show("scene")
     camera = "{eye: {x: 0, y: -3, z: 0}, projection: {type: 'orthographic'}}"
-    read_plot(page, f"Plotly.relayout(plot, {{'scene.camera': {camera}}}).then(() => 0)")
+    # A relayout to another projection leaves plotly's own scene empty.
+    layout = f"{{...plot.layout, scene: {{camera: {camera}}}}}"
+    read_plot(page, f"Plotly.newPlot(plot, plot.data, {layout}).then(() => 0)")
     svg = download(open_menu(page), "SVG")
     marks = ElementTree.fromstring(svg).findall(f".//{SVG}g[@class='points']/{SVG}path")
     places = np.array([re.findall(r"[-\d.]+", mark.get("transform")) for mark in marks], float)
