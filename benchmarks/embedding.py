@@ -24,6 +24,7 @@ ROLLS, DIGIT_DRAWS = 10, 20
 def rows() -> Iterator[Row]:
     with warnings.catch_warnings(action="ignore", category=EmbeddingWarning):
         yield from _rolls()
+        yield _latent_geodesics()
         for name, row in (("USPS digits", _digits), ("weather stations", _stations)):
             try:
                 yield row()
@@ -55,6 +56,22 @@ def _rolls() -> Iterator[Row]:
     places = model.embedding_
     yield measure("LL-LVM, transform of 20,000 rows", lambda: model.transform(data))
     yield measure("LL-LVM, inverse_transform of 20,000", lambda: model.inverse_transform(places))
+
+
+def _latent_geodesics() -> Row:
+    """Lengths under `metric_` against true ones on the roll, for pairs over 4 apart."""
+    errors, seconds = [], []
+    for seed in range(ROLLS):
+        data, truth = _with_truth("swiss_roll", size=400, seed=seed)
+        model = LLLVM(n_neighbors=7).fit(data)
+        pairs = np.random.default_rng(seed).integers(len(data), size=(2, 50))
+        expected = np.linalg.norm(truth[pairs[0]] - truth[pairs[1]], axis=1)
+        starts, ends = model.embedding_[pairs[:, expected > 4]]
+        seconds.append(timed(partial(model.metric_.geodesics, starts[0], ends[0])))
+        errors.extend(np.abs(model.metric_.distance(starts, ends) / expected[expected > 4] - 1))
+    median, high = np.quantile(errors, [0.5, 0.95])
+    note = f"length against the true one: median error {median:.1%}, 95% within {high:.1%}"
+    return Row(f"LL-LVM, a first latent geodesic, {ROLLS} rolls", np.mean(seconds), note=note)
 
 
 def _digits() -> Row:

@@ -25,6 +25,7 @@ from manifold_core.lllvm.inference import (
     random_maps,
 )
 from manifold_core.lllvm.initializers import INITIALIZERS
+from manifold_core.lllvm.latent_metric import LatentGeometry
 from manifold_core.lllvm.multistart import (
     InitialEmbedding,
     MonitoredRun,
@@ -33,6 +34,7 @@ from manifold_core.lllvm.multistart import (
     initial_embeddings,
 )
 from manifold_core.lllvm.training_set import TrainingSet, build_training_set
+from manifold_core.metrics import CustomMetric
 from manifold_core.threads import serial_libraries
 
 # The authors' choices, as keywords for `LLLVM`.
@@ -113,6 +115,10 @@ class LLLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     fitted_rows_ : ndarray of shape (n_fitted,)
         The rows in the graph: the distinct ones but for far outliers, or the landmarks. The ELBO
         is about these.
+    metric_ : CustomMetric
+        On the latent space: E[CᵀC] near the points, so that lengths are in the data's units, and
+        up to `OFF_DATA_FACTOR` times longer away from them. Its bounds hold every row but far
+        outliers. It is built on first use.
     graph_ : sparse array of shape (n_fitted, n_fitted)
     local_maps_ : ndarray of shape (n_fitted, n_features, n_components)
     local_map_covariances_ : ndarray of shape (n_fitted, n_components, n_components)
@@ -255,6 +261,11 @@ class LLLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             )
         return self._training.restore(self._atlas.reconstruct(coordinates))
 
+    @property
+    def metric_(self) -> CustomMetric:
+        check_is_fitted(self)
+        return self._latent_geometry.metric
+
     def score(self, X: ArrayLike, y: None = None) -> float:
         """The fraction of the variance of X that survives being embedded and reconstructed."""
         rebuilt = self.inverse_transform(self.transform(X))
@@ -295,6 +306,12 @@ class LLLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         # Copies of a row can have different places in a graph that the user gave.
         self.embedding_[training.rows] = self._atlas.coordinates
         self.embedding_covariances_[training.rows] = self._atlas.covariances
+        self._latent_geometry = LatentGeometry(
+            self._atlas.coordinates,
+            self.local_maps_,
+            self.local_map_covariances_,
+            covered=np.delete(self.embedding_, training.outliers, axis=0),
+        )
         self.warnings_ = [*training.warnings, *diagnostics.collapse_warnings(run)]
         for message in self.warnings_:
             warnings.warn(message, EmbeddingWarning, stacklevel=3)

@@ -13,20 +13,20 @@ from manifold_core.threads import lazy
 
 
 @dataclass(frozen=True, eq=False)
-class Graph:
+class UnweightedGraph:
     """An undirected graph on `n` points. `edges` is (n_edges, 2), sorted, smaller end first."""
 
     n: int
     edges: Integers
 
     @classmethod
-    def from_pairs(cls, n: int, pairs: ArrayLike) -> "Graph":
+    def from_pairs(cls, n: int, pairs: ArrayLike) -> "UnweightedGraph":
         ends = np.sort(np.asarray(pairs, dtype=np.int64).reshape(-1, 2), axis=1)
         codes = np.unique(ends[ends[:, 0] != ends[:, 1]] @ [n, 1])
         return cls(n, np.column_stack(np.divmod(codes, n)))
 
     @classmethod
-    def from_adjacency(cls, adjacency: ArrayLike, n: int) -> "Graph":
+    def from_adjacency(cls, adjacency: ArrayLike, n: int) -> "UnweightedGraph":
         """Take a user's matrix as it is, or say why the model cannot."""
         matrix = sparse.csr_array(
             check_array(adjacency, accept_sparse="csr", dtype=np.float64, input_name="graph")
@@ -43,18 +43,22 @@ class Graph:
             raise ValueError("graph must be symmetric; (G + G.T) > 0 makes it so.")
         return cls.from_pairs(n, np.column_stack(matrix.nonzero()))
 
-    def with_edges(self, pairs: ArrayLike) -> "Graph":
-        return Graph.from_pairs(self.n, np.vstack([self.edges, np.reshape(pairs, (-1, 2))]))
+    def with_edges(self, pairs: ArrayLike) -> "UnweightedGraph":
+        return UnweightedGraph.from_pairs(
+            self.n, np.vstack([self.edges, np.reshape(pairs, (-1, 2))])
+        )
 
-    def without_edges(self, pairs: ArrayLike) -> "Graph":
-        return Graph(self.n, self.edges[~Graph.from_pairs(self.n, pairs).has(self.edges)])
+    def without_edges(self, pairs: ArrayLike) -> "UnweightedGraph":
+        return UnweightedGraph(
+            self.n, self.edges[~UnweightedGraph.from_pairs(self.n, pairs).has(self.edges)]
+        )
 
     def has(self, edges: Integers) -> Booleans:
         return np.isin(edges @ [self.n, 1], self.edges @ [self.n, 1])
 
     def __reduce__(self) -> tuple:
         # Leaves the cached dense matrices out of a pickled model.
-        return Graph, (self.n, self.edges)
+        return UnweightedGraph, (self.n, self.edges)
 
     def weighted(self, weights: Floats) -> sparse.csr_array:
         """The symmetric matrix that has one weight for each edge."""
@@ -97,17 +101,19 @@ class Graph:
         return np.ascontiguousarray(linalg.inv(shifted) - 1 / self.n)
 
 
-def neighbor_graph(distances: Floats, n_neighbors: int) -> Graph:
+def neighbor_graph(distances: Floats, n_neighbors: int) -> UnweightedGraph:
     """Join two points when either is among the other's nearest."""
     n = len(distances)
     # Rounded, so that ties are broken by the rows' order and not by unit-dependent rounding error.
     ranked = np.round(distances / distances.max(), 11)
     np.fill_diagonal(ranked, np.inf)
     nearest = np.argsort(ranked, axis=1, kind="stable")[:, :n_neighbors]
-    return Graph.from_pairs(n, np.column_stack([np.arange(n).repeat(n_neighbors), nearest.ravel()]))
+    return UnweightedGraph.from_pairs(
+        n, np.column_stack([np.arange(n).repeat(n_neighbors), nearest.ravel()])
+    )
 
 
-def joining_edges(graph: Graph, distances: Floats) -> Integers:
+def joining_edges(graph: UnweightedGraph, distances: Floats) -> Integers:
     """The shortest links that make the graph connected: (n_components − 1, 2)."""
     components = graph.components.copy()
     links = []
@@ -117,4 +123,4 @@ def joining_edges(graph: Graph, distances: Floats) -> Integers:
         i, j = np.unravel_index(gaps.argmin(), gaps.shape)
         links.append((inside[i], outside[j]))
         components[components == components[outside[j]]] = components[0]
-    return Graph.from_pairs(graph.n, links).edges
+    return UnweightedGraph.from_pairs(graph.n, links).edges

@@ -16,7 +16,7 @@ from scipy.linalg import lapack
 
 from manifold_core.arrays import Floats
 from manifold_core.lllvm import kernels
-from manifold_core.lllvm.graph import Graph
+from manifold_core.lllvm.graph import UnweightedGraph
 from manifold_core.threads import lazy
 
 
@@ -29,7 +29,7 @@ class InferenceProblem:
     """
 
     data: Floats
-    graph: Graph
+    graph: UnweightedGraph
     n_features: int
     epsilon: float
     learn_alpha: bool = False
@@ -202,7 +202,7 @@ def _update_maps(
 
 
 def _posterior_covariance(
-    graph: Graph, moment: Floats, sign: float, gamma: float, prior: Floats
+    graph: UnweightedGraph, moment: Floats, sign: float, gamma: float, prior: Floats
 ) -> tuple[Floats, float]:
     """Invert (γ/2) Ψ±(moment) + I ⊗ prior in the memory of `moment`."""
     starts = graph.adjacency.indptr.astype(np.int64)
@@ -218,7 +218,7 @@ def _posterior_covariance(
     return covariance, log_det
 
 
-def _slice_sums(graph: Graph, matrix: Floats) -> tuple[Floats, Floats, Floats]:
+def _slice_sums(graph: UnweightedGraph, matrix: Floats) -> tuple[Floats, Floats, Floats]:
     """Each slice's inner products with I, with 11ᵀ and with L: three d × d matrices."""
     n = graph.n
     slices = matrix.reshape(len(matrix) // n, n, -1, n)
@@ -239,7 +239,7 @@ def _map_energy(problem: InferenceProblem, mean: Floats, covariance: Floats) -> 
     return problem.epsilon * common + 2 * dirichlet
 
 
-def _best_alpha(graph: Graph, mean_square: float) -> float:
+def _best_alpha(graph: UnweightedGraph, mean_square: float) -> float:
     """Solve Σᵢ 1 / (α + 2λᵢ) = mean_square. The sum lies between 1/α and n/α."""
     spectrum = 2 * graph.eigenvalues
 

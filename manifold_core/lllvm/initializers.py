@@ -6,7 +6,7 @@ import numpy as np
 from scipy import linalg
 
 from manifold_core.arrays import Floats
-from manifold_core.lllvm.graph import Graph
+from manifold_core.lllvm.graph import UnweightedGraph
 
 
 def _leading_coordinates(gram: Floats, n_components: int) -> Floats:
@@ -18,24 +18,24 @@ def _leading_coordinates(gram: Floats, n_components: int) -> Floats:
     return coordinates * np.where(np.sum(coordinates**3, axis=0) < 0, -1, 1)
 
 
-def isomap(data: Floats, graph: Graph, n_components: int) -> Floats:
+def isomap(data: Floats, graph: UnweightedGraph, n_components: int) -> Floats:
     """Classical scaling of the distances along the graph: best on a flat sheet, however rolled."""
     gram = -(graph.path_lengths(data) ** 2) / 2
     gram -= gram.mean(axis=0)
     return _leading_coordinates(gram - gram.mean(axis=1, keepdims=True), n_components)
 
 
-def spectral(data: Floats, graph: Graph, n_components: int) -> Floats:
+def spectral(data: Floats, graph: UnweightedGraph, n_components: int) -> Floats:
     """The Laplacian eigenmap: best where the data falls into groups."""
     return _leading_coordinates(graph.green, n_components)
 
 
-def pca(data: Floats, graph: Graph, n_components: int) -> Floats:
+def pca(data: Floats, graph: UnweightedGraph, n_components: int) -> Floats:
     """Principal components: best where the data is nearly flat but the graph has gaps."""
     return _leading_coordinates(data @ data.T, n_components)
 
 
-INITIALIZERS: dict[str, Callable[[Floats, Graph, int], Floats]] = {
+INITIALIZERS: dict[str, Callable[[Floats, UnweightedGraph, int], Floats]] = {
     "isomap": isomap,
     "spectral": spectral,
     "pca": pca,

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
 from manifold_core.arrays import Floats, Integers
-from manifold_core.lllvm.graph import Graph, joining_edges
+from manifold_core.lllvm.graph import UnweightedGraph, joining_edges
 
 # An edge is a short circuit when the shortest detour is this many times longer. The ratio is
 # seldom above 3 across a gap in the sampling, and seldom below 5 across a fold.
@@ -14,7 +14,7 @@ _MAX_DETOUR_RATIO = 4.5
 _HARMLESS_DETOUR_RATIO = 1.25
 
 
-def short_circuit_scores(data: Floats, graph: Graph, n_components: int) -> Floats:
+def short_circuit_scores(data: Floats, graph: UnweightedGraph, n_components: int) -> Floats:
     """Score each edge by how much it looks like a short circuit.
 
     The score is a product of three: the biharmonic distance ‖L⁺(eᵢ − eⱼ)‖ between its ends, which
@@ -29,7 +29,7 @@ def short_circuit_scores(data: Floats, graph: Graph, n_components: int) -> Float
     return biharmonic * graph.lengths(data) * (np.maximum(sines[i, j], sines[j, i]) + 1e-6)
 
 
-def _squared_sines(data: Floats, graph: Graph, dimension: int) -> Floats:
+def _squared_sines(data: Floats, graph: UnweightedGraph, dimension: int) -> Floats:
     """The squared sine between each edge and the tangent plane at its first end: (n, n)."""
     sines = np.zeros((graph.n, graph.n))
     lists = np.split(graph.adjacency.indices, graph.adjacency.indptr[1:-1])
@@ -44,7 +44,9 @@ def _squared_sines(data: Floats, graph: Graph, dimension: int) -> Floats:
     return np.maximum(sines, 0)
 
 
-def prune(graph: Graph, scores: Floats, distances: Floats, fraction: float) -> Graph:
+def prune(
+    graph: UnweightedGraph, scores: Floats, distances: Floats, fraction: float
+) -> UnweightedGraph:
     """Drop the highest-scoring `fraction` of the edges, but keep the graph connected."""
     order = np.argsort(-np.round(scores / scores.max(), 10), kind="stable")
     pruned = graph.without_edges(graph.edges[order[: int(fraction * len(order))]])
@@ -52,7 +54,7 @@ def prune(graph: Graph, scores: Floats, distances: Floats, fraction: float) -> G
     return pruned.with_edges(joining_edges(pruned, allowed))
 
 
-def short_circuits(data: Floats, graph: Graph, pruned: Graph) -> Integers:
+def short_circuits(data: Floats, graph: UnweightedGraph, pruned: UnweightedGraph) -> Integers:
     """Those edges missing from `pruned` whose ends no short detour joins.
 
     The others are restored one at a time, the smallest detour ratio first, since a restored edge
@@ -82,7 +84,7 @@ def candidate_edges(data: Floats, adjacency: ArrayLike) -> tuple[Integers, Integ
     along the graph. The second is a control: of the edges whose ends a nearly straight path
     already joins, the one nearest to the first in length.
     """
-    graph = Graph.from_adjacency(adjacency, len(data))
+    graph = UnweightedGraph.from_adjacency(adjacency, len(data))
     missing = np.argwhere(np.triu(graph.adjacency.toarray() == 0, 1))
     if not len(missing):
         return None

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg
-from scipy.spatial.distance import cdist, pdist, squareform
+from scipy.spatial.distance import pdist, squareform
 
 from manifold_core.arrays import Booleans, Floats, Integers
 from manifold_core.lllvm import pruning
-from manifold_core.lllvm.graph import Graph, joining_edges, neighbor_graph
+from manifold_core.lllvm.graph import UnweightedGraph, joining_edges, neighbor_graph
 from manifold_core.lllvm.landmarks import choose_landmarks, distinct_rows
+from manifold_core.spread import inliers
 from manifold_core.threads import lazy
 
 # Time grows with the cube of the rows fitted: 700 take about three times as long as 500.
@@ -19,15 +20,14 @@ MAX_ROWS_WITHOUT_LANDMARKS, DEFAULT_LANDMARKS = 700, 500
 MAX_LATENT_VARIABLES = 6000
 # The fractions of the edges, highest short-circuit score first, that a fit tries removing.
 _PRUNED_FRACTIONS = (0.025, 0.05, 0.12)
-# In multiples of the distance from the middle that holds nine rows in ten.
-_FAR = 20
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
     """The fitted `rows` as `points`: their `varying` columns, less `centre`, over `unit`.
 
-    `graph` numbers them from 0. Methods take and give edges as pairs of the table's own rows.
+    `outliers` are the rows left out as too far. `graph` numbers the fitted rows from 0.
+    Methods take and give edges as pairs of the table's own rows.
     """
 
     rows: Integers
@@ -37,7 +37,7 @@ class TrainingSet:
     centre: Floats
     unit: float
     n_components: int
-    graph: Graph
+    graph: UnweightedGraph
     joining_edges: Integers
     is_given: bool
     uses_landmarks: bool
@@ -77,19 +77,19 @@ class TrainingSet:
         data[:, self.varying] += points * self.unit
         return data
 
-    def ranked_edges(self, graph: Graph) -> tuple[Integers, Floats]:
+    def ranked_edges(self, graph: UnweightedGraph) -> tuple[Integers, Floats]:
         """A graph's edges and their scores as short circuits, the highest score first."""
         scores = self._scores if graph is self.graph else self._score(graph)
         order = np.argsort(-scores, kind="stable")
         return self.rows[graph.edges[order]], scores[order]
 
-    def missing_from(self, graph: Graph) -> Integers:
+    def missing_from(self, graph: UnweightedGraph) -> Integers:
         """The edges that a pruned graph has lost, the highest score first."""
         order = np.argsort(-self._scores, kind="stable")
         edges = self.graph.edges[order]
         return self.rows[edges[~graph.has(edges)]]
 
-    def pruned_graphs(self) -> list[Graph]:
+    def pruned_graphs(self) -> list[UnweightedGraph]:
         """The graphs to choose from: whole, without its clear short circuits, and pruned more."""
         if self.is_given:
             return [self.graph]
@@ -100,7 +100,7 @@ class TrainingSet:
         ]
         # Not the most pruned graph: on a surface it has holes, whose detours look like folds'.
         clear = pruning.short_circuits(self.reduced, self.graph, pruned[-2])
-        graphs: dict[bytes, Graph] = {}
+        graphs: dict[bytes, UnweightedGraph] = {}
         for graph in (self.graph, self.graph.without_edges(clear), *pruned):
             graphs.setdefault(graph.edges.tobytes(), graph)
         return list(graphs.values())
@@ -112,7 +112,7 @@ class TrainingSet:
         same = len(data) > self.rows[-1] and data.shape[1] == len(self.varying)
         if not (same and np.allclose(self.standardize(data[self.rows]), self.points)):
             raise ValueError("A refit needs the same data as the fit.")
-        graph = Graph.from_pairs(len(self.rows), self._positions(edges))
+        graph = UnweightedGraph.from_pairs(len(self.rows), self._positions(edges))
         graph = graph.without_edges(self._positions(remove)).with_edges(self._positions(add))
         _check_connected(graph, "Without those edges the graph")
         links = self.joining_edges[graph.has(self.joining_edges)]
@@ -128,7 +128,7 @@ class TrainingSet:
     def _scores(self) -> Floats:
         return self._score(self.graph)
 
-    def _score(self, graph: Graph) -> Floats:
+    def _score(self, graph: UnweightedGraph) -> Floats:
         return pruning.short_circuit_scores(self.reduced, graph, self.n_components)
 
 
@@ -144,7 +144,7 @@ def build_training_set(
     """Choose the rows and build their graph, or take the user's `adjacency` over all the rows."""
     rows = np.setdiff1d(distinct_rows(data), _checked_rows(hold_out, len(data)))
     warnings = []
-    far = _far_rows(data, rows) if adjacency is None else rows[:0]
+    far = _outliers(data, rows) if adjacency is None else rows[:0]
     if len(far):
         rows = np.setdiff1d(rows, far)
         warnings.append(
@@ -180,7 +180,7 @@ def build_training_set(
 
     links = np.empty((0, 2), dtype=np.int64)
     if adjacency is not None:
-        graph = Graph.from_adjacency(adjacency, n)
+        graph = UnweightedGraph.from_adjacency(adjacency, n)
         _check_connected(graph, "The graph")
     else:
         if n_neighbors >= n:
@@ -222,18 +222,22 @@ def _checked_rows(hold_out: ArrayLike, count: int) -> Integers:
     return rows
 
 
-def _far_rows(data: Floats, rows: Integers) -> Integers:
-    """The few of `rows` whose edges would set the noise level alone. More are a group or a tail."""
+def _outliers(data: Floats, rows: Integers) -> Integers:
+    """The far outliers among `rows`, whose long edges alone would set the noise level.
+
+    Only the farthest few are left out: many far rows are a cluster or a tail, which needs fitting.
+    """
     if len(rows) < 20:
         return rows[:0]
-    middle = np.median(data[rows[:: 1 + len(rows) // 500]], axis=0, keepdims=True)
-    # The largest difference in any column takes no squares, which could overflow.
-    distances = cdist(data, middle, "chebyshev")[rows, 0]
-    far = rows[distances > _FAR * np.quantile(distances, 0.9, method="lower")]
-    return far if len(far) <= max(3, len(rows) // 100) else rows[:0]
+    points = data[rows]
+    # A distance that overflows is far enough.
+    with np.errstate(over="ignore"):
+        far = rows[~inliers(points)]
+    distances = np.abs(data[far] - np.median(points[:: 1 + len(rows) // 500], axis=0)).max(axis=1)
+    return far[np.argsort(-distances, kind="stable")[: max(3, len(rows) // 100)]]
 
 
-def _check_connected(graph: Graph, subject: str) -> None:
+def _check_connected(graph: UnweightedGraph, subject: str) -> None:
     if graph.components.any():
         raise ValueError(
             f"{subject} is disconnected: it has {graph.components.max() + 1} pieces, and LL-LVM "

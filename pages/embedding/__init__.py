@@ -15,7 +15,7 @@ from ..common.registry import register_page
 from ..common.settings import Setting, View
 from ..common.upload import Uploader
 from ..common.visitor import visitor
-from . import edges, exports, fitted, studies
+from . import edges, exports, fitted, paths, studies
 from . import settings as chosen
 
 __all__ = ["exports"]
@@ -40,9 +40,12 @@ def layout(view: View) -> html.Div:
     elif part == "edges":
         shown += [chosen.ADDED, chosen.REMOVED]
         advanced = [COLOUR, chosen.PICTURE, *advanced]
+    elif part == "path":
+        shown += [chosen.START, chosen.END]
+        advanced = [COLOUR, chosen.PICTURE, *advanced]
     elif part == "methods":
         shown.append(COLOUR)
-    stage = {"bound": studies.sweep_stage, "methods": studies.comparison_stage}
+    stage = {"path": paths.stage, "bound": studies.sweep_stage, "methods": studies.comparison_stage}
     return workspace(
         "Embedding",
         "What coordinates lie behind these columns? Fitted by the locally linear latent variable "
@@ -65,7 +68,8 @@ def use_picked_points(picked: Any, address: object) -> None:
         return
     view = View(address)
     try:
-        change_settings(edges.toggled(view, *map(int, picked["rows"])))
+        use = paths.picked if view[chosen.PART] == "path" else edges.toggled
+        change_settings(use(view, *map(int, picked["rows"])))
     except Exception as error:
         notify(explain(error), kind="warning")
 

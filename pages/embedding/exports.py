@@ -8,11 +8,13 @@ import pandas as pd
 
 from manifold_core.arrays import Floats
 from manifold_core.backend.embedding import coordinate_names, held_out_rows, place
+from manifold_core.backend.embedding_paths import N_STEPS, in_own_units
 
 from ..common.data import current_data, data_script, data_spec
 from ..common.export import offer, python, rows_table
 from ..common.settings import View
-from . import fitted, studies
+from ..figures.embedding_paths import PATH_NAMES
+from . import fitted, paths, studies
 from .settings import NEW_ROWS, finished_fit, recipe
 
 
@@ -61,6 +63,18 @@ def bounds_table(view: View) -> pd.DataFrame:
     runs = {"ELBO": result.model, "full run before edits": before, "full run after edits": after}
     table = pd.DataFrame({name: pd.Series(m.lower_bounds_) for name, m in runs.items() if m})
     return table.set_axis(table.index + 1).reset_index(names="iteration")
+
+
+def paths_table(view: View) -> pd.DataFrame:
+    found, data = paths.current_paths(view), current_data(view)
+    start, end = data.row_ids.iloc[list(found.ends)]
+    names = [*coordinate_names(found.points.shape[2]), *data.columns]
+    values = np.concatenate([found.points, in_own_units(data_spec(view), found)], axis=2)
+    tables = []
+    for name, length, path in zip(PATH_NAMES, found.lengths, values, strict=True):
+        about = {"path": name, "A": start, "B": end, "length": length, "t": found.fractions}
+        tables.append(pd.concat([pd.DataFrame(about), pd.DataFrame(path, columns=names)], axis=1))
+    return pd.concat(tables, ignore_index=True)
 
 
 def sweep_table(view: View) -> pd.DataFrame:
@@ -118,6 +132,21 @@ def fit_script(view: View) -> str:
     return data_script(view) + python("\n".join(lines), **asked.keywords, **values)
 
 
+def paths_script(view: View) -> str:
+    source = """
+        import numpy as np
+
+        a, b = model.embedding_[$ends]
+        t = np.linspace(0, 1, $count)
+        geodesic = model.metric_.geodesics([a], [b])
+        paths = [geodesic.at(t)[0], a + t[:, None] * (b - a)]
+        decoded = [model.inverse_transform(path) * data.scale + data.centre for path in paths]
+        print(geodesic.length, model.metric_.straight_length([a], [b]), *decoded, sep="\\n")
+        """
+    ends = list(paths.current_paths(view).ends)
+    return fit_script(view) + python(source, ends=ends, count=N_STEPS + 1)
+
+
 def sweep_script(view: View) -> str:
     return fit_script(view) + python("""
         from manifold_core.lllvm import sweep
@@ -152,6 +181,8 @@ offer(fitted.LATENT.name, tables=_EMBEDDING, script=fit_script)
 offer(fitted.DATA.name, tables={"Edges": edges_table}, script=fit_script)
 offer(fitted.BOUND.name, tables={"ELBO": bounds_table}, script=fit_script)
 offer(fitted.IMAGES.name, script=fit_script)
+for _plot in (paths.LATENT, paths.DATA, paths.DECODED):
+    offer(_plot.name, tables={"Both paths, decoded": paths_table}, script=paths_script)
 for _plot in (studies.BY_NEIGHBOURS, studies.BY_DIMENSION):
     offer(_plot.name, tables={"ELBO of each fit": sweep_table}, script=sweep_script)
 offer(

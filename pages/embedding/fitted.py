@@ -63,7 +63,8 @@ def draw(view: View, _tick: object) -> list[Any]:
     left = _data(view, result)
     text = edges.editor(view, result) if view[PART] == "edges" else account(view, result)
     if result is None:
-        return [*left, *_under_way(view, FIT.partial(view)), text]
+        progress = FIT.partial(view)
+        return [*left, *unfinished_embedding(view, progress), *_unfinished_elbo(progress), text]
     return [*left, *_embedding(view, result), *_elbo(result), text]
 
 
@@ -129,18 +130,19 @@ def _data(view: View, result: Embedding | None) -> tuple[Figure, str]:
     ), f"{size} in {len(current_data(view).columns):,} dimensions. {hint}"
 
 
-def _under_way(view: View, progress: FitProgress | None) -> list[Any]:
+def unfinished_embedding(view: View, progress: FitProgress | None) -> tuple[Figure, str]:
     if progress is None:
-        waiting = message_figure("The embedding appears here as it is fitted.")
-        return [waiting, "", message_figure(""), ""]
+        return message_figure("The embedding appears here as it is fitted."), ""
     places = np.zeros((len(current_data(view).points), progress.embedding.shape[1]))
     places[progress.rows] = progress.embedding
-    return [
-        embedding_figure(places, rows=progress.rows, **figure_options(view)),
-        f"Not finished: iteration {len(progress.lower_bounds)}.",
-        elbo_figure(progress.lower_bounds),
-        statistic("ELBO so far", signed(progress.lower_bounds[-1], 1)),
-    ]
+    figure = embedding_figure(places, rows=progress.rows, **figure_options(view))
+    return _labelled(figure, view), f"Not finished: iteration {len(progress.lower_bounds)}."
+
+
+def _unfinished_elbo(progress: FitProgress | None) -> tuple[Figure, Any]:
+    if progress is None:
+        return message_figure(""), ""
+    return elbo_figure(progress.lower_bounds), _nats("ELBO so far", progress.lower_bounds[-1])
 
 
 def _embedding(view: View, result: Embedding) -> tuple[Figure, list[Any]]:
@@ -193,7 +195,7 @@ def _elbo(result: Embedding) -> tuple[Figure, list[Any]]:
     before, after = edits.full_runs
     drawn = [_nats("Before", edits.before.lower_bound_), _nats("After", model.lower_bound_)]
     change = statistic("Change", f"{edits.change:+,.2f}".replace("-", "−"))
-    caption = [*drawn, change]
+    caption: list[Any] = [*drawn, change]
     if edits.before.stopped_early_:
         ends = f"{signed(before.lower_bound_, 1)} → {signed(after.lower_bound_, 1)}"
         caption = [

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 
 from manifold_core.backend.embedding import Embedding, Pairs, Recipe, fit, initial_graph
 from manifold_core.lllvm import RankedEdges
@@ -51,6 +52,33 @@ class _Place(Setting[tuple[float, ...]]):
         return place
 
 
+class _Point(Entry[str]):
+    """A point, by its id. Where several share an id, "#12" names the twelfth point."""
+
+    def parse(self, text: str, view: View) -> str:
+        self._find(text, view)
+        return text
+
+    def position(self, view: View) -> int | None:
+        return self._find(view[self], view) if view[self] else None
+
+    def naming(self, position: int, view: View) -> str:
+        ids = current_data(view).row_ids
+        if not 0 <= position < len(ids):
+            raise ValueError("There is no such point.")
+        is_unique = (ids == ids.iloc[position]).sum() == 1
+        return str(ids.iloc[position]) if is_unique else f"#{position + 1}"
+
+    @staticmethod
+    def _find(text: str, view: View) -> int:
+        data = current_data(view)
+        with suppress(ValueError):
+            return data.row_of(text)
+        if re.fullmatch("#[0-9]{1,8}", text) and 1 <= int(text[1:]) <= len(data.points):
+            return int(text[1:]) - 1
+        raise ValueError("no point has that id; hover one to see its id")
+
+
 def _default_latent(view: View) -> str:
     return "1" if len(source_table(view).facts.true_coordinates) == 1 else "2"
 
@@ -71,8 +99,9 @@ PART = Choice(
     "part",
     "Show",
     default="fit",
-    options={"fit": "Fit", "edges": "Edges", "bound": "ELBO", "methods": "Methods"},
-    help="The fit, its graph, the evidence lower bound (ELBO) across settings, or other methods.",
+    options={"fit": "Fit", "edges": "Edges", "path": "Path", "bound": "ELBO", "methods": "Methods"},
+    help="The fit, its graph, a shortest path, the evidence lower bound (ELBO) across settings, "
+    "or other methods.",
     rebuilds=True,
 )
 LATENT = Choice(
@@ -130,6 +159,14 @@ REMOVED = _Edges(
     help="Hover a point to see its number.",
     group="edges",
     follows=("data",),
+)
+START = _Point("path_a", "Point A", default="", follows=("dataset",))
+END = _Point(
+    "path_b",
+    "Point B",
+    default="",
+    help="Click two points in either plot, or type their ids.",
+    follows=("dataset",),
 )
 PICTURE = Choice(
     "picture",

@@ -91,7 +91,7 @@ def label_name(view: View) -> str:
     return "" if labels is None else str(labels.name)
 
 
-def _edits_note(view: View, subject: str) -> list[Any]:
+def edits_note(view: View, subject: str) -> list[Any]:
     """Edits are made in another view, and would otherwise change these results unseen."""
     if not (view[ADDED] or view[REMOVED]):
         return []
@@ -111,7 +111,7 @@ def draw_sweeps(view: View, _tick: object) -> list[Any]:
     return [
         curve("n_neighbors", "Neighbours k"),
         curve("n_components", "Latent dimensions"),
-        [*_edits_note(view, "This plot"), _ON_DIMENSION],
+        [*edits_note(view, "This plot"), _ON_DIMENSION],
     ]
 
 
@@ -156,7 +156,7 @@ def draw_comparison(view: View, _tick: object) -> list[Any]:
     caption.append(
         "LL-LVM picks its graph and initialisation by trustworthiness, which favours it there."
     )
-    notes = [*_edits_note(view, "Only LL-LVM"), " ".join(caption)]
+    notes = [*edits_note(view, "Only LL-LVM"), " ".join(caption)]
     return [labelled(figure, data), notes, _score_table(done, label)]
 
 

@@ -50,6 +50,7 @@ def data_figure(
     tangents: Floats | None = None,
     *,
     overlay: Sequence[Trace] = (),
+    colour_key: bool = False,
     rows: Integers | None = None,
     images: bool = False,
     revision: str = "kept",
@@ -61,9 +62,8 @@ def data_figure(
         traces.append(_tangent_trace(tangents))
         drawn = np.vstack([drawn, *tangents])
     points = row_traces(view.points, colour, rows, images)
-    for trace in points:
-        # The embedding beside this plot has the key to the colours.
-        trace["showlegend"] = trace["marker"]["showscale"] = False
+    if not colour_key:
+        hide_colour_key(points)
     # Kinds of edge differ in width and dash, which a key of one size would not show.
     traces = [*traces, *points, *overlay]
     return framed(traces, view.names, revision, drawn, view.scale, itemsizing="trace")
@@ -149,21 +149,30 @@ def images_figure(held_out: Floats, estimates: Floats, clicked: Floats | None) -
         placed.append((clicked, right + 0.25, 2.06 * height, 1.6))
         notes.append({"text": "Clicked", "x": right + 1.05, "y": 0.2 * height, "xanchor": "center"})
 
-    def tile(pixels: Floats, x: float, y: float, width: float) -> dict[str, Any]:
-        small = picture(pixels, 0, 1)
-        sharp = small.resize((8 * small.width, 8 * small.height), Image.Resampling.NEAREST)
-        size = {"sizex": width, "sizey": width * height}
-        return {"source": png_address(sharp), "xref": "x", "yref": "y", "x": x, "y": y, **size}
-
     hidden = {"visible": False, "fixedrange": True, "constrain": "domain"}
     return figure(
         [{"type": "scatter", "x": [], "y": []}],
         xaxis={**hidden, "range": [-1.9, right + 2.1]},
         yaxis={**hidden, "range": [0, 2.06 * height]},
-        images=[tile(*each) for each in placed],
+        images=[image_tile(*each) for each in placed],
         annotations=[note | {"showarrow": False} for note in notes],
         margin={"l": 0, "r": 0, "t": 4, "b": 4},
     )
+
+
+def hide_colour_key(points: Sequence[Trace]) -> None:
+    """For one of two plots of the same points, which need only one legend or colour bar."""
+    for trace in points:
+        trace["showlegend"] = trace["marker"]["showscale"] = False
+
+
+def image_tile(pixels: Floats, x: float, y: float, width: float) -> dict[str, Any]:
+    """A picture with its top left corner at (x, y), enlarged here since browsers would blur it."""
+    small = picture(pixels, 0, 1)
+    zoom = max(1, 224 // max(small.size))
+    sharp = small.resize((zoom * small.width, zoom * small.height), Image.Resampling.NEAREST)
+    size = {"sizex": width, "sizey": width * small.height / small.width}
+    return {"source": png_address(sharp), "xref": "x", "yref": "y", "x": x, "y": y, **size}
 
 
 def jittered(embedding: Floats) -> Floats:

@@ -10,7 +10,7 @@ from manifold_core.arrays import Floats
 from manifold_core.backend.embedding_shapes import DataView
 from manifold_core.backend.embedding_studies import MethodResult, SweepResult
 
-from .embedding import jittered
+from .embedding import hide_colour_key, jittered
 from .points import point_traces
 from .theme import BLUE, GREEN, GREY, GRID, Figure, figure, plain
 
@@ -93,10 +93,11 @@ def comparison_figure(
         headings.append({"text": heading, "font": {"size": 13}, **where, **anchors})
         if points is None:
             continue
-        for trace in point_traces(jittered(points)[:, :2], colour, images=images, size=4):
+        panel = point_traces(jittered(points)[:, :2], colour, images=images, size=4)
+        if place:
+            hide_colour_key(panel)
+        for trace in panel:
             trace["customdata"] = np.take(rows, trace["customdata"]).tolist()
-            if place:
-                trace["showlegend"] = trace["marker"]["showscale"] = False
             traces.append(
                 trace | {"xaxis": f"x{number}", "yaxis": f"y{number}", "legendgroup": trace["name"]}
             )

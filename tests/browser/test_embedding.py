@@ -145,3 +145,32 @@ def test_studies_fill_in(page, part, job, plot, condition):
     page.goto(f"/embedding?dataset=s_curve&size=60&part={part}")
     wait_for_job(page, f"embedding-{job}")
     wait_for_plot(page, f"#embedding-{plot}", condition)
+
+
+def test_two_clicked_points_become_the_ends_of_the_paths(page):
+    latent = "#embedding-path-latent"
+    page.goto(f"{SMALL}&part=path&picture=2")
+    wait_for_job(page, "embedding")
+    wait_for_plot(page, latent, f"{has_trace('Geodesic')} && plot.layout.images.length === 1")
+    box, ids = page.locator(f"{latent} .js-plotly-plot").bounding_box(), []
+    for pick in ("min", "max"):
+        x, y, row_id = read_plot(
+            page,
+            f"""{{
+                const {{x, y, hovertext}} = plot._fullData.find(trace => trace.customdata);
+                const i = y.indexOf(Math.{pick}(...y));
+                return [...explorer.plotly.pixelsOf(plot, [x[i], y[i]]), hovertext[i]];
+            }}""",
+            latent,
+        )
+        ids.append(row_id)
+        page.mouse.move(box["x"] + x, box["y"] + y, steps=2)
+        expect(page.locator(f"{latent} .hovered")).to_be_visible()
+        page.mouse.down()
+        page.mouse.up()
+        if pick == "min":
+            expect(page.locator(f"{latent} .picked")).to_be_visible()
+    caption = page.locator("#embedding-path-data-caption")
+    expect(caption).to_contain_text("A is row {} and B is row {}.".format(*ids))
+    expect(page.locator("[data-setting=path_b] [type=text]")).to_have_value(ids[1])
+    wait_for_plot(page, "#embedding-path-decoded", "plot.data.length === 6")

@@ -240,6 +240,13 @@ def test_a_far_outlier_is_placed_but_does_not_swamp_the_fit(n_landmarks):
     assert r_squared(model.embedding_[:90], truth) > 0.98
 
 
+def test_a_distant_cluster_is_fitted_but_not_a_wild_row_beyond_it():
+    data = np.vstack([half_pipe(140)[0], half_pipe(12, 1)[0] + 40, [1e6, 0, 0]])
+    rows = LLLVM().initial_graph(data).rows
+    assert 152 not in rows
+    assert np.sum(rows >= 140) >= 10
+
+
 @pytest.mark.parametrize("rows", [[90], [-1], [1.5], np.arange(90) < 10])
 def test_held_out_rows_must_be_row_numbers(rows):
     with pytest.raises(ValueError, match="hold_out must list row numbers from 0 to 89"):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
 from manifold_core.lllvm import diagnostics
-from manifold_core.lllvm.graph import Graph
+from manifold_core.lllvm.graph import UnweightedGraph
 from manifold_core.lllvm.inference import InferenceProblem, MapPosterior, iterate, random_maps
 from tests.lllvm.samples import connected_graph
 
@@ -26,7 +26,7 @@ def test_plain_iterations_match_the_authors_implementation(shared):
     order = np.arange(n * d).reshape(n, d).T.ravel()
     both = np.ix_(order, order)
     problem = InferenceProblem(
-        data, Graph.from_adjacency(reference["G"], n), dy, float(reference["epsilon"])
+        data, UnweightedGraph.from_adjacency(reference["G"], n), dy, float(reference["epsilon"])
     )
     gamma, alpha = float(reference["gamma_0"]), float(reference["alpha"])
     maps = MapPosterior(
