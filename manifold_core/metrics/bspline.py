@@ -6,16 +6,20 @@ The result is an exact sum under a kernel that is very nearly Gaussian, and the 
 moment. So a variance made from the moments keeps its relative accuracy, however small it is.
 """
 
+from functools import reduce
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from manifold_core.arrays import Floats
 from manifold_core.compiled import kernel
+from manifold_core.threads import core_count, map_on_cores
 
 Taps: TypeAlias = tuple[float, float, float, float]
 # The powers of x and y in each moment. As a tuple its length is compiled in, which unrolls loops.
 Powers: TypeAlias = tuple[tuple[int, int], ...]
+
+_POINTS_A_CORE = 30_000
 
 
 class Spline(NamedTuple):
@@ -39,7 +43,14 @@ def fit_spline(points: Floats, powers: Powers, cell: float, cutoff: float) -> Sp
     # The half cell keeps the extreme points off cell borders, where rounding would pick the side.
     corner = points.min(axis=1) - 1.5 * cell
     rows, columns = ((points.max(axis=1) - corner) / cell).astype(np.int64) + 4
-    binned = _spread(points, powers, corner, 1 / cell, rows, columns)
+    parts = np.array_split(points, min(core_count(), 1 + points.shape[1] // _POINTS_A_CORE), axis=1)
+
+    def spread(part: Floats) -> Floats:
+        binned = np.zeros((rows, columns, len(powers)))
+        _spread(part[0], part[1], powers, corner, 1 / cell, binned)
+        return binned.reshape(rows, -1)
+
+    binned = reduce(np.add, map_on_cores(spread, parts))
     return Spline(_convolve(binned, powers, taps), corner - half * cell, 1 / cell)
 
 
@@ -130,12 +141,13 @@ def read_spline_on_grid(spline: Spline, powers: Powers, xs: Floats, ys: Floats) 
 
 @kernel
 def _spread(
-    points: Floats, powers: Powers, corner: Floats, per_cell: float, rows: int, columns: int
-) -> Floats:
-    count = len(powers)
-    binned, line = np.zeros((rows, columns * count)), np.empty(4 * count)
-    for n in range(points.shape[1]):
-        u, v = points[0, n], points[1, n]
+    xs: Floats, ys: Floats, powers: Powers, corner: Floats, per_cell: float, binned: Floats
+) -> None:
+    # A loop of a known length would be unrolled, and then not vectorised.
+    count, width = len(powers), 4 * binned.shape[2]
+    flat, line = binned.ravel(), np.empty(width)
+    for n in range(len(xs)):
+        u, v = xs[n], ys[n]
         x, y = (u - corner[0]) * per_cell, (v - corner[1]) * per_cell
         i, j = int(x), int(y)
         along_x, along_y = _basis(x - i), _basis(y - j)
@@ -147,11 +159,9 @@ def _spread(
             for tap in range(4):
                 line[tap * count + m] = moment * along_y[tap]
         for tap in range(4):
-            for k in range(4 * count):
-                binned[np.uint64(i + tap - 1), np.uint64((j - 1) * count + k)] += (
-                    along_x[tap] * line[k]
-                )
-    return binned
+            first = ((i + tap - 1) * binned.shape[1] + j - 1) * count
+            for k in range(width):
+                flat[np.uint64(first + k)] += along_x[tap] * line[k]
 
 
 @kernel

@@ -1,5 +1,6 @@
 """The Fréchet mean, and principal geodesic analysis about it."""
 
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
@@ -34,7 +35,8 @@ def frechet_mean(metric: Metric, X: ArrayLike, weights: ArrayLike | None = None)
     candidates = np.clip(candidates, *metric.bounds.T)
     distances = metric.pairwise_distances(candidates, points[sample], approximate=True)
     starts = candidates[np.argsort(distances**2 @ shares[sample])[:_STARTS]]
-    return min((_descend(metric, points, shares, start) for start in starts), key=lambda x: x[0])[1]
+    minima = [_descend(metric, points, shares, start) for start in starts]
+    return min(minima, key=itemgetter(0))[1]
 
 
 def _descend(metric: Metric, points: Floats, shares: Floats, start: Floats) -> tuple[float, Floats]:

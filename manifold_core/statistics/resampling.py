@@ -10,7 +10,6 @@ from itertools import islice
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.special import ndtri
 
 from manifold_core.arrays import Floats, Integers
 from manifold_core.geodesics.polylines import cumulative_shares, interpolate
@@ -45,7 +44,7 @@ class Bundle:
         return np.bincount(self.routes) / len(self.routes)
 
     def interval(self, level: float = 0.9) -> tuple[float, float]:
-        """For the length that endless data from the same source would give."""
+        """For the length under the source's own metric, free of sampling noise."""
         low, high = bootstrap_interval(np.array(self.length), self.lengths, level)
         return float(low), float(high)
 
@@ -115,13 +114,18 @@ def resampled_metrics(
 
 
 def bootstrap_interval(estimate: Floats, resampled: Floats, level: float) -> tuple[Floats, Floats]:
-    """A normal interval on the logarithm of a positive `estimate`, corrected for its bias."""
+    """The basic bootstrap interval, on the logarithm of a positive `estimate`.
+
+    A shortest path through a noisy metric is biased, and each resample repeats that bias.
+    Reflecting the resamples about the estimate removes it, where their own range would double it.
+    The interval is then stretched, if need be, to hold the estimate.
+    """
     if not 0 < level < 1:
         raise ValueError(f"level must lie between 0 and 1; got {level!r}.")
     errors = np.log(resampled + 1e-300) - np.log(estimate + 1e-300)
-    margin = ndtri((1 + level) / 2) * errors.std(axis=0, ddof=1)
-    centre = estimate * np.exp(-np.median(errors, axis=0))
-    return centre * np.exp(-margin), centre * np.exp(margin)
+    tails = [(1 + level) / 2, (1 - level) / 2]
+    low, high = estimate * np.exp(-np.quantile(errors, tails, axis=0, method="weibull"))
+    return np.minimum(low, estimate), np.maximum(high, estimate)
 
 
 def _routes(curves: Floats, sigma: float) -> Integers:
