@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from numba.core.event import Event, Listener, install_listener
 
-from manifold_core import geometry, land, lllvm, metrics
+from manifold_core import land, lllvm, metrics
 
 
 class _FirstCompilation(Listener):
@@ -22,5 +22,5 @@ class _FirstCompilation(Listener):
 def load_kernels(on_compile: Callable[[], None] = lambda: None) -> None:
     """Load every kernel, calling `on_compile` once if some must be compiled first."""
     with install_listener("numba:compile", _FirstCompilation(on_compile)):
-        for package in (geometry, metrics, land, lllvm):
+        for package in (metrics, land, lllvm):
             package.warm_up()

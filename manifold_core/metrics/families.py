@@ -1,12 +1,11 @@
 """The families that are learned from rows, and a quick choice among them."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from manifold_core.arrays import Floats
 from manifold_core.metrics.cloud import PointCloud, seeded_sample
 from manifold_core.metrics.density import DensityMetric
-from manifold_core.metrics.learned import LearnedMetric
+from manifold_core.metrics.learned import LearnedMetric, Rows, as_cloud
 from manifold_core.metrics.local import LocalMetric
 
 FAMILIES: dict[str, type[LearnedMetric]] = {
@@ -19,7 +18,7 @@ _HELD_OUT = 0.2
 _MIN_ROWS = 30
 
 
-def learn_metric(X: ArrayLike) -> LearnedMetric:
+def learn_metric(X: Rows) -> LearnedMetric:
     """A metric for `X` (n_samples, n_features) with no settings, in well under a second.
 
     Each family takes its default σ and ρ, which follow from leave-one-out likelihood. A metric
@@ -27,7 +26,7 @@ def learn_metric(X: ArrayLike) -> LearnedMetric:
     density metric is kept unless another family does that better by three standard errors,
     since its distances do not depend on the axes.
     """
-    cloud = PointCloud(X)
+    cloud = as_cloud(X)
     chosen: LearnedMetric = DensityMetric(cloud)
     if len(cloud.distinct) < _MIN_ROWS:
         return chosen

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
+from manifold_core import LocalMetric
 from manifold_core.backend import blobs
 from manifold_core.backend.cache import cached
 from manifold_core.backend.progress import last_partial, report
-from manifold_core.geometry import LocalMetric
 from tests.servers import wait_until
 
 needs_redis = pytest.mark.skipif(not shutil.which("redis-server"), reason="needs redis-server")
