@@ -17,6 +17,7 @@
   let storeTimer;
 
   const isPlaying = () => Boolean(document.querySelector("[data-play][aria-pressed=true]"));
+  const rebuilds = (name) => rules[name]?.rebuilds || Boolean(document.querySelector(`[data-rebuilt-by="${name}"]`));
   const differences = (a, b) => Object.keys({ ...a, ...b }).filter((name) => a[name] !== b[name]);
 
   function urlOf(page, settings) {
@@ -76,15 +77,18 @@
   }
 
   function show(nextPath, next, source) {
-    const changed = differences(values, next);
-    const isNewPage = nextPath !== path || changed.some((name) => rules[name]?.rebuilds);
+    const [before, changed] = [values, differences(values, next)];
+    const isNewPage = nextPath !== path || changed.some(rebuilds);
     [path, values] = [nextPath, next];
     clearTimeout(storeTimer);
     // Dash's copy costs a render, so during a drag it waits for the pointer to rest.
     if (!isNewPage && (pointerIsDown || isPlaying())) storeTimer = setTimeout(send, STORE_DELAY_MS, "address", values);
     else send("address", values);
     if (isNewPage) send("route", { path, address: values, visit: ++visit });
-    const stale = withFollowers(changed).filter((name) => name !== source);
+    // A leader that is only written beside its follower has not changed.
+    const written = Object.entries(shownLeaders(changed)).filter(([name, text]) => !(name in before) && next[name] === text);
+    const moved = changed.filter((name) => !written.some(([leader]) => leader === name));
+    const stale = withFollowers(moved).filter((name) => name !== source);
     document.dispatchEvent(new CustomEvent("explorer:address", { detail: { isNewPage, stale } }));
   }
 
@@ -98,6 +102,7 @@
 
   explorer.address = {
     differences,
+    isMoving: () => pointerIsDown || isPlaying(),
     values: () => values,
     path: () => path,
     url: () => location.origin + urlOf(path, values),

@@ -5,6 +5,9 @@
   const fieldOf = (name) => document.querySelector(`.field[data-setting="${name}"]`);
   // Dash drops an answer when a newer request is out, so each request repeats the unanswered names.
   const stale = new Set();
+  const REST_MS = 150;
+  let waiting;
+  let typing;
 
   function valueAt(position, { low, high, steps, whole }) {
     if (!steps) return Number(position.toPrecision(12));
@@ -55,8 +58,18 @@
     if (!problem && !text) refresh([name]);
   }
 
+  async function suggest(box, text) {
+    const field = box.closest(".field");
+    const request = { name: field.dataset.setting, text, address: explorer.address.values() };
+    const { suggestions } = await explorer.post("settings/suggest", request).catch(() => ({ suggestions: [] }));
+    box.list?.replaceChildren(...suggestions.map(([value, about]) => new Option(about, value)));
+  }
+
   function refresh(names) {
     names.forEach((name) => stale.add(name));
+    // A render by Dash at every step would slow a drag.
+    clearTimeout(waiting);
+    if (explorer.address.isMoving()) return void (waiting = setTimeout(refresh, REST_MS, [...stale]));
     const data = { address: explorer.address.values(), names: [...stale], at: performance.now() };
     window.dash_clientside.set_props("stale-controls", { data });
   }
@@ -84,6 +97,15 @@
 
   document.addEventListener("input", ({ target }) => {
     if (target.matches(".field-slider input")) slide(target, false);
+    if (!target.matches(".field-entry [list]")) return;
+    clearTimeout(typing);
+    typing = setTimeout(suggest, REST_MS, target, target.value.trim());
+  });
+
+  document.addEventListener("focusin", ({ target }) => {
+    if (!target.matches(".field-entry [list]")) return;
+    target.select();
+    suggest(target, "");
   });
 
   document.addEventListener("change", ({ target }) => {
@@ -107,6 +129,8 @@
     // Dash's own inputs render through React at every step of a drag, so these are plain ones.
     for (const holder of document.querySelectorAll("[data-input]:empty")) {
       holder.append(Object.assign(document.createElement("input"), JSON.parse(holder.dataset.input)));
+      const list = holder.parentNode.querySelector("datalist");
+      if (list) holder.firstChild.setAttribute("list", list.id);
     }
     for (const element of document.querySelectorAll(".field :is(input, select):not([aria-label])")) {
       element.setAttribute("aria-label", element.closest(".field").ariaLabel);

@@ -3,6 +3,27 @@
 // A figure asks for them in `layout.meta`: see `handles` in pages/figures/geodesics.py.
 document.addEventListener("explorer:graph", ({ detail: graph }) => {
   const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+  // A click this near a point is on it, and a press that moves no further is a click.
+  const CLICK_PIXELS = 4;
+  const chooseRow = (setting, { customdata }) => explorer.address.set({ [setting]: `point:${customdata + 1}` });
+  if (graph.layout.scene) return graph.layout.meta?.handles && pickInSpace();
+
+  /** A 3-D plot has no handles: a click on a point brings the nearer end there. */
+  function pickInSpace() {
+    let hovered, pressed;
+    graph.on("plotly_hover", ({ points }) => (hovered = points[0]));
+    graph.on("plotly_unhover", () => (hovered = undefined));
+    graph.addEventListener("pointerdown", (event) => (pressed = { event, point: hovered }), true);
+    graph.addEventListener("pointerup", ({ clientX, clientY }) => {
+      const { event, point } = pressed ?? {};
+      pressed = undefined;
+      if (point?.customdata === undefined || Math.hypot(clientX - event.clientX, clientY - event.clientY) > CLICK_PIXELS) return;
+      const gap = ({ place }) => Math.hypot(place[0] - point.x, place[1] - point.y, place[2] - point.z);
+      const [nearest] = graph.layout.meta.handles.toSorted((a, b) => gap(a) - gap(b));
+      if (nearest) chooseRow(nearest.setting, point);
+    }, true);
+  }
+
   const buttons = new Map();
   const axes = () => ["xaxis", "yaxis"].map((name) => explorer.plotly.axis(graph, name));
   const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
@@ -20,7 +41,7 @@ document.addEventListener("explorer:graph", ({ detail: graph }) => {
 
   /** Move an end to these pixels of the plotting area, keeping no more digits than they resolve. */
   function move(button, pixels) {
-    const { bounds: [low, high], units, axes: numbers } = graph.layout.meta;
+    const { bounds: [low, high], units = { offset: [0, 0], scale: [1, 1] }, suffix } = graph.layout.meta;
     const sizes = axes().map((axis) => Math.abs(axis.fromPixel(1) - axis.fromPixel(0)));
     const place = axes().map((axis, i) =>
       clamp(axis.fromPixel(clamp(pixels[i], 0, axis.length)), low[i] + sizes[i], high[i] - sizes[i]),
@@ -31,7 +52,7 @@ document.addEventListener("explorer:graph", ({ detail: graph }) => {
       const digits = Math.ceil(Math.log10(Math.abs(value - units.offset[i]) / sizes[i])) + 1;
       return Number(((value - units.offset[i]) / units.scale[i]).toPrecision(clamp(digits, 1, 17)));
     });
-    explorer.address.set({ [button.dataset.handle]: [...coordinates, ...numbers].join(",") });
+    explorer.address.set({ [button.dataset.handle]: [...coordinates, ...suffix].join(",") });
   }
 
   function pointerPixels({ clientX, clientY }) {
@@ -96,13 +117,15 @@ document.addEventListener("explorer:graph", ({ detail: graph }) => {
     else region.removeEventListener("explorer:answered", answered);
   });
   graph.on("plotly_relayouting", arrange);
-  explorer.plots.onClick(graph, ({ event }) => {
+  explorer.plots.onClick(graph, ({ event, points }) => {
     if (!buttons.size || !graph.isConnected) return;
     const pixels = pointerPixels(event);
-    const gap = (button) => Math.hypot(...pixelsOf(button.place).map((pixel, i) => pixel - pixels[i]));
-    const [nearest] = [...buttons.values()].sort((a, b) => gap(a) - gap(b));
+    const gap = (place) => Math.hypot(...pixelsOf(place).map((pixel, i) => pixel - pixels[i]));
+    const [nearest] = [...buttons.values()].sort((a, b) => gap(a.place) - gap(b.place));
+    const row = points.find(({ x, y, customdata }) => customdata !== undefined && gap([x, y]) <= CLICK_PIXELS);
     steered = null;
-    move(nearest, pixels);
+    if (row) chooseRow(nearest.dataset.handle, row);
+    else move(nearest, pixels);
   });
   arrange();
 });

@@ -3,6 +3,7 @@
 (() => {
   const explorer = (window.explorer ??= {});
   const SLOW_MS = 700;
+  const WAIT_MS = 100;
   const LOST_MS = 20000;
   const regions = new Map();
 
@@ -40,6 +41,12 @@
 
     async catchUp() {
       if (this.isRunning || !this.isBehind) return;
+      if (this.plan.waits && explorer.address.isMoving()) {
+        this.show("waiting");
+        clearTimeout(this.timer);
+        this.timer = setTimeout(() => (this.isBehind ? this.catchUp() : this.show("ready")), WAIT_MS);
+        return;
+      }
       this.isRunning = true;
       try {
         let next = this.ask();

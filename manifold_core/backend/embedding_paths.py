@@ -9,8 +9,8 @@ from manifold_core.backend import memory
 from manifold_core.backend.cache import cached
 from manifold_core.backend.datasets import DataSpec, prepared
 from manifold_core.backend.embedding import Pair, Recipe, fit
-from manifold_core.backend.geodesics import Picture
 from manifold_core.backend.grid import Grid
+from manifold_core.backend.metric_pictures import Picture
 from manifold_core.lllvm import LLLVM, choose_landmarks
 
 # Along each path, the ends included: a multiple of eight steps, so that nine images are even.
@@ -56,7 +56,7 @@ def log_volume(spec: DataSpec, recipe: Recipe) -> Picture:
     metric = _model(spec, recipe).metric_
     grid = Grid.over(metric.bounds.T, _PICTURE_NODES)
     values = metric.log_volume(grid.places).reshape(grid.shape)
-    return Picture(grid.xs, grid.ys, values / np.log(10))
+    return Picture(grid, values / np.log(10))
 
 
 @cached

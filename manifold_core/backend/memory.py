@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
@@ -17,11 +18,19 @@ MAX_ENTRY_BYTES = BUDGET_BYTES // 3
 
 _entries: LRUCache[tuple, tuple[Any, int]] = LRUCache(BUDGET_BYTES, lambda entry: entry[1])
 _lock = threading.Lock()
+# Requests that want the same missing value take turns, so that it is made once.
+_makers: WeakValueDictionary[tuple, threading.Semaphore] = WeakValueDictionary()
+
+
+def _after_fork() -> None:
+    _makers.clear()
+    _lock.release()
+
 
 if hasattr(os, "register_at_fork"):
-    # A job forked while another thread held the lock would wait for it for ever.
+    # A job forked while another thread held a lock would wait for it for ever.
     os.register_at_fork(
-        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_after_fork
     )
 
 
@@ -30,12 +39,17 @@ def remember(
 ) -> Value:
     """The value kept under `key`, which is made first if there is none."""
     with _lock:
-        entry = _entries.get((dataset_id, key))
-    if entry is None:
-        value = make()
-        entry = value, min(max(size(value), MIN_ENTRY_BYTES), MAX_ENTRY_BYTES)
+        if entry := _entries.get((dataset_id, key)):
+            return entry[0]
+        turn = _makers.setdefault((dataset_id, key), threading.Semaphore())
+    with turn:
         with _lock:
-            _entries[dataset_id, key] = entry
+            entry = _entries.get((dataset_id, key))
+        if entry is None:
+            value = make()
+            entry = value, min(max(size(value), MIN_ENTRY_BYTES), MAX_ENTRY_BYTES)
+            with _lock:
+                _entries[dataset_id, key] = entry
     return entry[0]
 
 

@@ -11,7 +11,18 @@ from dash import ALL, MATCH, Dash, Input, Output, callback, clientside_callback,
 from dash import no_update as unchanged
 from dash.exceptions import PreventUpdate
 
-from .settings import SETTINGS, Bounded, Choice, Choices, Entry, Integer, Setting, Switch, View
+from .settings import (
+    SETTINGS,
+    Bounded,
+    Choice,
+    Choices,
+    Entry,
+    Integer,
+    Search,
+    Setting,
+    Switch,
+    View,
+)
 
 LOG_STEPS = 200
 # Options that fit side by side in the sidebar become buttons: their letters, by their number.
@@ -39,6 +50,12 @@ def shown_when(setting: Setting[Any], values: list[Any], view: View, *children: 
     }
     marks: dict[str, Any] = {"data-when": json.dumps(rule)}
     return html.Div(list(children), className="stack", hidden=view[setting] not in values, **marks)
+
+
+def rebuilt_by(setting: Setting[Any]) -> html.Div:
+    """Put it on a page whose layout depends on `setting`, to be laid out anew when that changes."""
+    marks: dict[str, Any] = {"data-rebuilt-by": setting.name}
+    return html.Div(hidden=True, **marks)
 
 
 def play_button(setting: Bounded[Any]) -> html.Button:
@@ -73,7 +90,9 @@ def _contents(setting: Setting[Any], view: View) -> html.Div:
         state: dict[str, Any] = {"aria-checked": json.dumps(view[setting])}
         parts = [html.Button(setting.label, role="switch", className="switch", **state)]
     elif isinstance(setting, Entry):
-        parts = [label, _text_box("entry", setting.format(view[setting])), problem]
+        parts = [label, _text_box("entry", setting.text(view)), problem]
+        if isinstance(setting, Search):
+            parts.append(html.Datalist(id=f"{setting.name}-suggestions"))
     elif isinstance(setting, Choices):
         options: Any = [{"value": k, "label": v} for k, v in view.given(setting.options).items()]
         identity = _menu_id(setting.name)
@@ -137,6 +156,18 @@ def install_routes(app: Dash) -> None:
         except ValueError as error:
             return {"problem": f"{setting.refusal(text, error)} Nothing was changed."}
         return {"problem": None}
+
+    @app.server.post(f"{app.config.routes_pathname_prefix}settings/suggest")
+    def suggest_values() -> dict[str, list[tuple[str, str]]]:
+        request = flask.request.get_json()
+        setting = SETTINGS.get(str(request.get("name"))) if isinstance(request, dict) else None
+        if not isinstance(setting, Search):
+            flask.abort(400)
+        try:
+            found = setting.suggestions(str(request.get("text")), View(request.get("address")))
+        except ValueError:
+            found = {}
+        return {"suggestions": list(found.items())}
 
 
 @callback(

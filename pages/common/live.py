@@ -24,13 +24,14 @@ REGIONS: dict[str, "Live"] = {}
 class Live:
     """A part of a page that is redrawn when one of the `watched` settings or groups changes.
 
-    The callback sees those settings, the ones that they follow, and no others.
+    The callback sees those settings, the ones that they follow, and no others. A region that
+    `waits` is not redrawn during a drag, and so takes no time from the one that is.
     """
 
-    def __init__(self, name: str, *watched: Setting[Any] | str) -> None:
+    def __init__(self, name: str, *watched: Setting[Any] | str, waits: bool = False) -> None:
         if REGIONS.setdefault(name, self) is not self:
             raise ValueError(f"Two live regions are named {name!r}.")
-        self.name = name
+        self.name, self.waits = name, waits
         self.watched = [item if isinstance(item, str) else item.name for item in watched]
         self._outputs: list[Output] = []
         self._reads: list[Input | State] = []
@@ -44,6 +45,7 @@ class Live:
         names = self._names()
         plan = {
             "watched": names,
+            "waits": self.waits,
             "address": view and {n: view.address[n] for n in names if n in view.address},
             "reads": [[item.component_id, item.component_property] for item in self._reads],
             "inputs": [str(item) for item in self._reads if isinstance(item, Input)],

@@ -126,6 +126,18 @@ class Choices(Setting[tuple[str, ...]]):
 class Entry(Setting[T]):
     """A value that is typed into a box; subclasses write `parse` and `format`."""
 
+    def text(self, view: "View") -> str:
+        """What the box holds."""
+        return self.format(view[self])
+
+
+class Search(Entry[T]):
+    """An entry that offers completions while it is typed."""
+
+    def suggestions(self, text: str, view: "View") -> dict[str, str]:
+        """Texts that `parse` accepts, each with a few words about it."""
+        raise NotImplementedError
+
 
 class Switch(Setting[bool]):
     def parse(self, text: str, view: "View") -> bool:

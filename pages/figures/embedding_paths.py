@@ -11,7 +11,7 @@ import pandas as pd
 
 from manifold_core.arrays import Floats
 from manifold_core.backend.embedding import coordinate_names
-from manifold_core.backend.geodesics import Picture
+from manifold_core.backend.metric_pictures import Picture
 
 from .embedding import framed, hide_colour_key, image_tile, jittered, line_trace, positions
 from .geodesics import metric_figure
@@ -68,7 +68,7 @@ def latent_figure(
     if log_volume is None:
         drawn = np.vstack([places[shown_rows(len(places))], *paths])
         return framed(traces, names, revision, drawn, itemsizing="trace")
-    window = np.array([log_volume.xs[[0, -1]], log_volume.ys[[0, -1]]]).T
+    window = log_volume.grid.corners
     return metric_figure(log_volume, traces, window, names, revision)
 
 

@@ -1,14 +1,15 @@
-"""Geodesics over the metric's volume. Curves come as (n_curves, n_nodes, 2), in the plot's axes."""
+"""Geodesics over a picture of the metric. Curves are (n_curves, n_nodes, 2 or 3) coordinates."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageColor
 
-from manifold_core.arrays import Booleans, Floats
-from manifold_core.backend.geodesics import Picture
+from manifold_core.arrays import Booleans, Floats, Integers
+from manifold_core.backend.metric_pictures import Picture
 
+from .fields import colour_bar_trace, field_image, field_scale
 from .points import stack_colour_bars
 from .theme import (
     BLUE,
@@ -21,9 +22,6 @@ from .theme import (
     PINK,
     PURPLE,
     VERMILION,
-    WASH,
-    WASH_OPACITIES,
-    WASH_RGB,
     Figure,
     Trace,
     figure,
@@ -34,43 +32,36 @@ from .theme import (
 
 # Nodes that a bundle of curves may send, and the fewest that keep one curve smooth.
 NODE_BUDGET, MIN_NODES = 4000, 48
-SHADES = 96
 SWEEP_COLOURS = (PURPLE, INK, GREEN, ORANGE, PINK, OLIVE, BLUE, GREY)
+ROUTE_COLOURS = (VERMILION, PURPLE, GREEN, OLIVE)
+# Light enough for points of any colour to stand out.
+VOLUME_OPACITIES, CURVATURE_OPACITY = (0, 0.05, 0.12, 0.23, 0.42), 0.6
 
 
 def metric_figure(
-    log_volume: Picture,
+    picture: Picture | None,
     traces: Sequence[Trace],
     window: Floats,
     titles: Sequence[str],
     revision: str,
+    quantity: str = "volume",
     **layout: Any,
 ) -> Figure:
-    """`traces` over a heatmap of the volume, first seen through `window`'s two corners.
-
-    The heatmap is a small PNG: as a trace it would be ten times the bytes of every frame.
-    """
-    low, high = float(log_volume.values.min()), float(log_volume.values.max())
-    # A nearly constant metric must look it, and not have its last digits stretched into contrast.
-    low = min(low, high - 0.5)
+    """`traces` over a picture of the "volume" or the "curvature", first seen through `window`."""
     x_axis, y_axis = (
         {"range": side.tolist(), "constrain": "domain", "mirror": True} for side in window.T
     )
-    scale = _colour_bar(low, high)
-    stack_colour_bars(scale["marker"]["colorbar"], traces)
-    return figure(
-        [scale, *traces],
-        *titles,
-        revision=revision,
-        xaxis=x_axis,
-        yaxis=y_axis,
-        images=[_wash(log_volume, low, high)],
-        margin={"l": 64, "r": 100, "t": 34, "b": 48},
-        showlegend=True,
-        legend={"itemsizing": "trace"},
-        modebar={"remove": ["select2d", "lasso2d"]},
-        **layout,
-    )
+    if picture is not None:
+        scale, image = (_curvature_layer if quantity == "curvature" else _volume_layer)(picture)
+        stack_colour_bars(scale["marker"]["colorbar"], traces)
+        traces, layout = [scale, *traces], layout | {"images": [image]}
+    frame = {
+        "margin": {"l": 64, "r": 100, "t": 34, "b": 48},
+        "showlegend": True,
+        "legend": {"itemsizing": "trace"},
+        "modebar": {"remove": ["select2d", "lasso2d"]},
+    }
+    return figure(traces, *titles, revision=revision, xaxis=x_axis, yaxis=y_axis, **frame | layout)
 
 
 def curve_trace(
@@ -80,7 +71,7 @@ def curve_trace(
     most = max(MIN_NODES, NODE_BUDGET // max(n_curves, 1))
     kept = np.linspace(0, n_nodes - 1, min(n_nodes, most)).round().astype(int)
     return {
-        "type": "scatter",
+        "type": _kind(curves),
         "mode": "lines",
         **joined(curves[:, kept]),
         "name": name,
@@ -103,17 +94,35 @@ def geodesic_traces(
     return [good, doubtful]
 
 
+def bundle_traces(curves: Floats, routes: Integers) -> list[Trace]:
+    """Resampled geodesics, in a colour for each route. The rarest routes share the last."""
+    groups, traces = np.minimum(routes, len(ROUTE_COLOURS) - 1), []
+    for route, colour in enumerate(ROUTE_COLOURS[: groups.max() + 1]):
+        members = groups == route
+        name = f"Route {route + 1}" if (routes[members] == route).all() else "Other routes"
+        name = f"{name}: {members.mean():.0%}" if routes.any() else "Resampled"
+        style = {"opacity": 0.4, "uid": f"route {route}"}
+        traces.append(curve_trace(curves[members], name, colour, 1) | style)
+    return traces
+
+
 def straight_trace(ends: Floats) -> Trace:
-    return curve_trace(ends[None], "Straight line", INK, 2, dash="7px,5px")
+    colour, dash = (INK, "7px,5px") if ends.shape[1] == 2 else (GREY, "dash")
+    return curve_trace(ends[None], "Straight line", colour, 2, dash=dash)
+
+
+def letter_trace(places: Floats, letters: Sequence[str]) -> Trace:
+    """Lettered ends, for a 3-D figure, which has no handles."""
+    text = {"text": list(letters), "textfont": {"size": 18, "color": VERMILION, "weight": 700}}
+    return dot_trace(places, size=6) | text | {"mode": "markers+text", "textposition": "top center"}
 
 
 def dot_trace(places: Floats, colour: str = VERMILION, size: float = 7) -> Trace:
-    """Marks at (n, 2) places, such as the ends of curves."""
+    """Marks at (n, 2 or 3) places, such as the ends of curves."""
     return {
-        "type": "scatter",
+        "type": _kind(places),
         "mode": "markers",
-        "x": typed(places[:, 0]),
-        "y": typed(places[:, 1]),
+        **{axis: typed(values) for axis, values in zip("xyz", places.T, strict=False)},
         "marker": {"color": colour, "size": size, "line": {"color": PAPER, "width": 1}},
         "showlegend": False,
         "hoverinfo": "skip",
@@ -127,7 +136,7 @@ def ellipse_trace(outlines: Floats) -> Trace:
 def contour_trace(distances: Picture, reach: float) -> Trace:
     """About a dozen lines of equal distance, at round values up to a little past `reach`."""
     step = float(f"{(reach or 1) / 10:.1g}")
-    xs, ys = distances.xs, distances.ys
+    xs, ys = distances.grid.xs, distances.grid.ys
     return {
         "type": "contour",
         "z": typed(distances.values),
@@ -148,18 +157,21 @@ def contour_trace(distances: Picture, reach: float) -> Trace:
 
 
 def handles(
-    places: Mapping[str, tuple[str, Floats]], bounds: Floats, axes: Sequence[int]
+    places: Mapping[str, tuple[str, Floats]], bounds: Floats, suffix: Sequence[int | str]
 ) -> dict[str, Any]:
     """Layout that gives a plot ends to drag (assets/handles.js), as {setting: (letter, place)}.
 
-    `axes`, where the data has others too, are written after each place that the user picks.
+    `suffix` is written after each place that the user picks, to say in which plane it lies.
     """
-    ends = [
+    meta = {"handles": handle_list(places), "bounds": bounds.tolist(), "suffix": list(suffix)}
+    return {"meta": meta, "clickanywhere": bool(places)}
+
+
+def handle_list(places: Mapping[str, tuple[str, Floats]]) -> list[dict[str, Any]]:
+    return [
         {"setting": name, "letter": letter, "place": place.tolist()}
         for name, (letter, place) in places.items()
     ]
-    meta = {"handles": ends, "bounds": bounds.tolist(), "axes": [axis + 1 for axis in axes]}
-    return {"meta": meta, "clickanywhere": bool(ends)}
 
 
 def strips_figure(strips: Mapping[str, Sequence[Image.Image]]) -> Figure:
@@ -192,28 +204,31 @@ def _image(source: str, width: float, height: float) -> dict[str, Any]:
     return {"source": source, "xref": "x", "yref": "y", "sizex": width, "sizey": height}
 
 
-def _wash(field: Picture, low: float, high: float) -> dict[str, Any]:
-    depth = np.round((SHADES - 1) * (high - field.values[::-1]) / (high - low))
-    image = Image.fromarray(depth.astype(np.uint8))
-    stops = np.linspace(0, SHADES - 1, len(WASH_OPACITIES))
-    alphas = np.round(255 * np.interp(np.arange(SHADES), stops, WASH_OPACITIES))
-    image.putpalette([int(part) for alpha in alphas for part in (*WASH_RGB, alpha)], "RGBA")
-    dx, dy = field.xs[1] - field.xs[0], field.ys[1] - field.ys[0]
-    corner = {"x": field.xs[0] - dx / 2, "y": field.ys[-1] + dy / 2}
-    whole = _image(png_address(image), dx * len(field.xs), dy * len(field.ys))
-    return whole | corner | {"sizing": "stretch", "layer": "below"}
+def _kind(coordinates: Floats) -> str:
+    return "scatter3d" if coordinates.shape[-1] == 3 else "scatter"
 
 
-def _colour_bar(low: float, high: float) -> Trace:
-    """An image has no colour bar of its own, so an empty trace carries it."""
+def _volume_layer(picture: Picture) -> tuple[Trace, dict[str, Any]]:
+    low, high = float(picture.values.min()), float(picture.values.max())
+    # A nearly constant metric must look it, and not have its last digits stretched into contrast.
+    low = min(low, high - 0.5)
     bar = {"title": {"text": "Volume, log<sub>10</sub> √det M"}, "tickformat": ".1f", "nticks": 6}
-    scale = {"colorscale": WASH, "reversescale": True, "cmin": low, "cmax": high}
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "x": [None],
-        "y": [None],
-        "marker": {"color": [low], "showscale": True, "colorbar": bar, **scale},
-        "showlegend": False,
-        "hoverinfo": "skip",
-    }
+    image = field_image((high - picture.values) / (high - low), picture.grid, VOLUME_OPACITIES)
+    scale = field_scale(VOLUME_OPACITIES)
+    return colour_bar_trace(low, high, bar, colorscale=scale, reversescale=True), image
+
+
+def _curvature_layer(picture: Picture) -> tuple[Trace, dict[str, Any]]:
+    """Blue where positive and orange where negative. The sharpest places saturate the scale."""
+    sizes = np.abs(picture.values)
+    curved = sizes[sizes > 0.01 * np.quantile(sizes, 0.99)]
+    limit = float(np.quantile(curved, 0.9)) if curved.size else 1.0
+    negative, positive = ImageColor.getrgb(ORANGE), ImageColor.getrgb(BLUE)
+    signed = np.clip(picture.values[::-1] / limit, -1, 1)
+    colours = np.where(signed[..., None] > 0, positive, negative)
+    pixels = np.dstack([colours, 255 * CURVATURE_OPACITY * np.abs(signed)]).round().astype(np.uint8)
+    stops = [(0, negative, 1), (0.5, negative, 0), (0.5, positive, 0), (1, positive, 1)]
+    scale = [[stop, f"rgba{(*rgb, CURVATURE_OPACITY * depth)}"] for stop, rgb, depth in stops]
+    bar = {"title": {"text": "Gaussian curvature"}, "nticks": 6}
+    image = field_image(signed, picture.grid) | {"source": png_address(Image.fromarray(pixels))}
+    return colour_bar_trace(-limit, limit, bar, colorscale=scale), image

@@ -28,6 +28,8 @@ def labelled(figure: Figure, data: Prepared, axes: Sequence[int] | None = None) 
     units = _Units(data.axis_scale[chosen], data.axis_offset[chosen])
     if len(chosen) == 2:
         layout = _plane_layout(layout, data, chosen, units)
+    elif "meta" in layout:
+        layout = layout | {"meta": units.meta(layout["meta"])}
     return figure | {"data": [units.trace(trace) for trace in traces], "layout": layout}
 
 

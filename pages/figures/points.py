@@ -11,6 +11,7 @@ import pandas as pd
 from PIL import Image
 
 from manifold_core.arrays import Booleans, Floats, Integers
+from manifold_core.backend.ends import as_text
 from manifold_core.data.survey import sample_rows
 
 from .theme import CATEGORIES, GREY, INK, SEQUENTIAL, Trace, plain, typed
@@ -81,16 +82,14 @@ def point_traces(
         scale = {"colorscale": SEQUENTIAL, "showscale": True}
         return [*traces, trace(rows, "Data", label, **scale, **style)]
 
-    counts = values.value_counts()
-    commonest = counts[counts > 0].index[:MAX_CLASSES]
-    classes = sorted(commonest, key=lambda value: (isinstance(value, str), value))
+    slots = _class_slots(values)
+    classes = list(slots)
     rest = ~values.isin(classes).to_numpy()
     if rest.any():
         other = trace(rows[rest], "other", "%{text}<br>", color=GREY, symbol="x")
         traces.append(other | {"text": [hover_text(value) for value in values[rest]]})
-    texts = [as_text(value) for value in classes]
-    for value, name, slot in zip(classes, short_names(texts), _colour_slots(texts), strict=True):
-        lap, index = divmod(slot, len(CATEGORIES))
+    for value, name in zip(classes, short_names([as_text(c) for c in classes]), strict=True):
+        lap, index = divmod(slots[value], len(CATEGORIES))
         members, label = rows[values.isin([value]).to_numpy()], f"{hover_text(value)}<br>"
         traces.append(
             trace(members, plain(name), label, color=CATEGORIES[index], symbol=SYMBOLS[lap])
@@ -98,9 +97,11 @@ def point_traces(
     return traces
 
 
-def as_text(value: object) -> str:
-    """A class or an id as the file has it: a whole number in full, with no decimal point."""
-    return f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value)
+def class_colours(colour: pd.Series, most: int = MAX_POINTS) -> dict[object, str]:
+    """The colour that `point_traces` gives to each class that it names."""
+    values = colour.iloc[shown_rows(len(colour), most)]
+    slots = _class_slots(values[~_is_missing(values)])
+    return {value: CATEGORIES[slot % len(CATEGORIES)] for value, slot in slots.items()}
 
 
 def hover_text(value: object) -> str:
@@ -146,10 +147,18 @@ def _is_missing(values: pd.Series) -> Booleans:
     return (values.isna() | values.isin([*marks, np.inf, -np.inf])).to_numpy()
 
 
-def _colour_slots(names: Sequence[str]) -> Sequence[int]:
-    """Class 3 has the third colour even with no class 2, as its pen or its cluster has."""
+def _class_slots(values: pd.Series) -> dict[Any, int]:
+    """The commonest classes, sorted, each with the number of its colour and symbol.
+
+    Class 3 has the third colour even with no class 2, as its pen or its cluster has.
+    """
+    counts = values.value_counts()
+    commonest = counts[counts > 0].index[:MAX_CLASSES]
+    classes = sorted(commonest, key=lambda value: (isinstance(value, str), value))
     numbered = {str(slot + 1): slot for slot in range(len(CATEGORIES))}
-    return [numbered[n] for n in names] if set(names) <= numbered.keys() else range(len(names))
+    if all(as_text(value) in numbered for value in classes):
+        return {value: numbered[as_text(value)] for value in classes}
+    return {value: slot for slot, value in enumerate(classes)}
 
 
 def _shortened(text: str, length: int) -> str:

@@ -145,10 +145,10 @@ def untyped(values: Any) -> Floats:
 
 
 def joined(curves: ArrayLike) -> dict[str, dict[str, str]]:
-    """`x` and `y` of one trace that draws all the (n_curves, n_steps, 2) curves."""
+    """`x`, `y` and perhaps `z` of one trace that draws all the (n_curves, n_steps, D) curves."""
     array = np.asarray(curves, dtype=np.float64)
     gapped = np.pad(array, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
-    return {"x": typed(gapped[..., 0].ravel()), "y": typed(gapped[..., 1].ravel())}
+    return {axis: typed(gapped[..., n].ravel()) for n, axis in enumerate("xyz"[: array.shape[2]])}
 
 
 def png_bytes(image: Image.Image) -> bytes:

@@ -1,129 +1,62 @@
-"""One view of the Geodesics page: its curves, and the figure, caption and strips that show them."""
+"""One view of the Geodesics page as a figure, with its caption and its strips of images."""
 
 from typing import Any
 
 import numpy as np
-from dash import html
+import pandas as pd
 
-from manifold_core.arrays import Floats, Integers
-from manifold_core.backend.geodesics import Routes, even_stops
-from manifold_core.threads import lazy
+from manifold_core.arrays import Floats
+from manifold_core.backend.projection import Plane, projection_of
+from manifold_core.backend.trajectories import in_layout, nearest_rows
+from manifold_core.statistics.profiles import even_stops
 
-from ..common.data import COLOUR, colour_values, current_data, data_spec
-from ..common.layout import statistic
-from ..common.model import RHO, SIGMA, shown_axes
+from ..common.data import COLOUR, colour_values
 from ..common.settings import View
 from ..figures import geodesics as draw
 from ..figures.labelling import labelled
-from ..figures.points import picture, point_traces, sample_note
-from ..figures.theme import INK, Figure, Trace
-from .settings import (
-    COMPARED,
-    CONTOURS,
-    COUNT,
-    CURVES,
-    DRAW,
-    ELLIPSES,
-    END,
-    PATTERN,
-    START,
-    STRIP_IMAGES,
-    locate,
-    terrain,
-)
+from ..figures.points import picture, point_traces, sample_note, shown_rows
+from ..figures.scatter import MAX_CLASSES_ABOVE, SIDE_LEGEND
+from ..figures.space import space_figure
+from ..figures.theme import PAPER, Figure, Trace, message_figure
+from .caption import caption
+from .ends import row_of
+from .settings import AXES, DISTANCES, END, SPACE, START, STRIP_IMAGES, VIEW
+from .work import Work
 
 # Plotly redraws every point in every frame of a drag, and the heatmap shows all the data anyway.
 MAX_POINTS = 1000
 STRIP_LENGTH = 9
+DISTANCE = "Distance from A"
 
 
 class Scene:
-    """`kind` is "pair", "sigmas", "fan" or "random". `sigma` overrides the view's own."""
+    """The curves on two axes, on the first three, or over a layout of the file's."""
 
-    def __init__(self, view: View, sigma: float | None = None) -> None:
-        self.view = view
-        self.data = current_data(view)
-        self.terrain = terrain(view)
-        self.sigma, self.rho = sigma or view[SIGMA], view[RHO]
-        self.kind = view[PATTERN] if view[CURVES] == "many" else view[CURVES]
-        self.is_pair = view[CURVES] != "many"
-        self.a, self.b = locate(view, view[START]), locate(view, view[END])
-        self.has_contours = view[CONTOURS] and self.terrain.is_flat
-
-    @lazy
-    def rows(self) -> tuple[Integers | None, Integers | None]:
-        """The data rows at which the curves start and end; None stands for A or B."""
-        if self.is_pair:
-            return None, None
-        starts, ends = self.terrain.random_rows(self.view[COUNT], self.view[DRAW])
-        return (starts if self.kind == "random" else None), ends
-
-    @lazy
-    def ends(self) -> tuple[Floats, Floats]:
-        starts, ends = self.rows
-        X = self.terrain.X
-        return self.a if starts is None else X[starts], self.b if ends is None else X[ends]
-
-    @lazy
-    def routes(self) -> Routes:
-        return self.terrain.routes(self.sigma, self.rho, *self.ends)
-
-    @lazy
-    def compared(self) -> list[Routes]:
-        sigmas = self.view[COMPARED] if self.kind == "sigmas" else ()
-        return [self.terrain.compared_routes(sigma, self.rho, *self.ends) for sigma in sigmas]
+    def __init__(self, view: View) -> None:
+        self.view, self.work = view, Work(view)
+        self.data, self.spec = self.work.data, self.work.metric.data
+        self.layout = None if view[VIEW] in (AXES, SPACE) else view[VIEW]
+        self.is_spatial = view[VIEW] == SPACE
+        self.axes = [0, 1, 2] if self.is_spatial else list(self.work.layers.axes)
+        self.plane: Plane = self.layout or self.work.layers.axes
 
     def figure(self) -> Figure:
-        terrain, axes, metric = self.terrain, self.terrain.axes, (self.sigma, self.rho, self.a)
-        traces = []
-        if self.has_contours:
-            traces.append(draw.contour_trace(*terrain.distances(*metric)))
-        if self.view[ELLIPSES]:
-            traces.append(draw.ellipse_trace(terrain.ellipses(*metric)))
-        # Among curves told apart by colour, points are coloured only on request.
-        is_plain = self.kind == "sigmas" and COLOUR.name not in self.view.address
-        colour = None if is_plain else colour_values(self.view)
-        traces += point_traces(
-            terrain.plane,
-            colour,
-            most=MAX_POINTS,
-            images=self.data.image_shape is not None,
-            # An outline keeps blue points apart from the blue beneath them.
-            line={"color": INK, "width": 0 if colour is None else 0.6},
-        )
-        figure = draw.metric_figure(
-            terrain.log_volume(*metric),
-            [*traces, *self._curve_traces()],
-            terrain.window,
-            [self.data.axis_names[axis] for axis in axes],
-            revision=f"{data_spec(self.view).content_digest} {shown_axes(self.view)}",
-            **draw.handles(self._handles(), terrain.bounds, [] if terrain.is_flat else axes),
-        )
-        return labelled(figure, self.data, axes)
+        revision = f"{self.spec.content_digest} {self.view[VIEW]} {self.plane}"
+        figure = self._space(revision) if self.is_spatial else self._flat(revision)
+        return labelled(figure, self.data, None if self.layout else self.axes)
 
     def caption(self) -> list[Any]:
-        routes = self.routes
-        if self.is_pair:
-            numbers = [
-                statistic("Geodesic", f"{routes.length[0]:.4g}"),
-                statistic("Straight line", f"{routes.straight_length[0]:.4g}"),
-            ]
-        else:
-            numbers = [
-                statistic("Curves", str(len(routes.length))),
-                statistic("Median geodesic", f"{np.median(routes.length):.4g}"),
-                statistic("Median straight line", f"{np.median(routes.straight_length):.4g}"),
-            ]
-        lengths = f"Lengths under the metric at σ = {self.sigma:.4g}, ρ = {self.rho:.4g}."
-        # A warning takes the hint's place, so that the caption keeps its height during a drag.
-        return [
-            html.P([*numbers, html.Span(lengths, className="conditions")]),
-            html.P([self._warning() or self._hint(), " ", " ".join(self._notes())]),
-        ]
+        letters = " or ".join(letter for letter, _ in self._handles().values())
+        hint = f"Drag {letters}, or click in the plot." if letters else ""
+        if self.is_spatial:
+            hint = "Drag to turn." + f" Click a point to bring {letters} there." * bool(letters)
+        return caption(self.work, hint, self._notes())
 
     def strips(self) -> Figure:
         """The images at equal steps along the geodesic, and along the straight line."""
-        paths = {"Geodesic": self.routes.points[0], "Straight": np.array([self.a, self.b])}
+        if (routes := self.work.routes) is None:
+            return message_figure("Solving…")
+        paths = {"Geodesic": routes.points[0], "Straight": np.array([self.work.a, self.work.b])}
         return draw.strips_figure(
             {
                 name: [picture(image, 0, 1) for image in self._images(path)]
@@ -132,56 +65,128 @@ class Scene:
         )
 
     def _images(self, path: Floats) -> Floats:
-        stops = even_stops(path, STRIP_LENGTH)
+        stops = even_stops(path[None], STRIP_LENGTH)[0]
         if self.view[STRIP_IMAGES] == "nearest" and self.data.images is not None:
-            return self.data.images[self.terrain.nearest_rows(stops)]
+            return self.data.images[nearest_rows(self.spec, stops)]
         return self.data.images_at(stops)
 
+    def _flat(self, revision: str) -> Figure:
+        projection, backdrop = projection_of(self.spec, self.plane), self.work.backdrop
+        layers = []
+        if backdrop and backdrop.contours:
+            layers.append(draw.contour_trace(*backdrop.contours))
+        if backdrop and backdrop.ellipses is not None:
+            layers.append(draw.ellipse_trace(backdrop.ellipses))
+        points = self._point_traces(projection.places)
+        titles: Any = [self.data.axis_names[axis] for axis in self.axes]
+        suffix: Any = [] if self.work.is_2d else [axis + 1 for axis in self.axes]
+        if self.layout:
+            titles, suffix = self.data.layout_columns[self.layout], [self.layout]
+        layout = draw.handles(self._handles(), projection.bounds, suffix)
+        if len(points) > MAX_CLASSES_ABOVE:
+            layout["legend"] = SIDE_LEGEND | {"x": 1.13 if backdrop else 1.01}
+        return draw.metric_figure(
+            backdrop and backdrop.field,
+            [*layers, *points, *self._curve_traces()],
+            projection.window,
+            titles,
+            revision,
+            self.work.layers.quantity,
+            **layout,
+        )
+
+    def _space(self, revision: str) -> Figure:
+        places, ends = self.data.points[:, :3], self._handles()
+        points = self._point_traces(places)
+        traces = [*points, *self._curve_traces()]
+        if ends:
+            letters, marks = zip(*ends.values(), strict=True)
+            traces.append(draw.letter_trace(np.array(marks), letters))
+        drawn = places[shown_rows(len(places), MAX_POINTS)]
+        return space_figure(
+            traces,
+            self.data.own_axis_names[:3],
+            drawn,
+            revision,
+            legend=SIDE_LEGEND if len(points) > MAX_CLASSES_ABOVE else {},
+            meta={"handles": draw.handle_list(ends)},
+        )
+
+    def _point_traces(self, places: Floats) -> list[Trace]:
+        colour: pd.Series | None = None
+        if self.work.distances is not None:
+            colour = pd.Series(self.work.distances, name=DISTANCE)
+        # Among curves told apart by colour, points are coloured only on request.
+        elif self.work.kind != "sigmas" or COLOUR.name in self.view.address:
+            colour = colour_values(self.view)
+        # A rim keeps blue points apart from the blue beneath them.
+        rim = {"color": PAPER, "width": 0 if colour is None or self.is_spatial else 0.6}
+        images = self.data.image_shape is not None
+        return point_traces(places, colour, most=MAX_POINTS, images=images, line=rim)
+
     def _curve_traces(self) -> list[Trace]:
-        axes, routes = self.terrain.axes, self.routes
-        curves = routes.points[..., axes]
-        traces = [draw.straight_trace(curves[0, [0, -1]])] if self.is_pair else []
-        for other, colour in zip(self.compared, draw.SWEEP_COLOURS, strict=False):
+        work, traces = self.work, []
+        if work.resampled and (bundle := work.resampled.bundle):
+            traces += draw.bundle_traces(self._placed(bundle.points), bundle.routes)
+        if (routes := work.routes) is None:
+            return traces
+        curves = self._placed(routes.points)
+        # Over a layout, the data's straight line would not be straight.
+        if work.is_pair and not self.layout:
+            traces.append(draw.straight_trace(curves[0, [0, -1]]))
+        for other, colour in zip(work.compared, draw.SWEEP_COLOURS, strict=False):
             name = f"σ = {other.sigma:.4g}"
             traces += draw.geodesic_traces(
-                other.points[..., axes], other.converged, name, colour, width=2.4
+                self._placed(other.points), other.converged, name, colour, width=2.4
             )
-        name = {"pair": "Geodesic", "sigmas": f"σ = {self.sigma:.4g}"}.get(self.kind, "Geodesics")
-        width = 4 if self.is_pair else 1.5
+        names = {"pair": "Geodesic", "sigmas": f"σ = {routes.sigma:.4g}"}
+        width = (4 if work.is_pair else 1.5) * (1.5 if self.is_spatial else 1)
+        name = names.get(work.kind, "Geodesics")
         own = draw.geodesic_traces(curves, routes.converged, name, width=width)
         # Their names may change with σ, and a hidden one must stay hidden.
-        traces += [trace | {"uid": f"{self.kind} curves"} for trace in own]
-        return [*traces, draw.dot_trace(curves[:, [0, -1]].reshape(-1, 2))]
+        traces += [trace | {"uid": f"{work.kind} curves"} for trace in own]
+        size = 3 if self.is_spatial else 7
+        return [*traces, draw.dot_trace(np.vstack(curves[:, [0, -1]]), size=size)]
+
+    def _placed(self, curves: Floats) -> Floats:
+        """Curves between this view's ends, in the figure's coordinates."""
+        if not self.layout:
+            return curves[..., self.axes]
+        placed = in_layout(self.spec, self.layout, curves)
+        for node, rows in zip((0, -1), self.work.rows, strict=True):
+            if rows is not None:
+                own = self.data.layouts[self.layout][rows]
+                placed[:, node] = np.where(np.isfinite(own), own, placed[:, node])
+        return placed
 
     def _handles(self) -> dict[str, tuple[str, Floats]]:
-        axes = self.terrain.axes
-        handles = {}
-        if self.kind != "random" or self.has_contours or not self.terrain.is_flat:
-            handles[START.name] = "A", self.a[axes]
-        if self.is_pair:
-            handles[END.name] = "B", self.b[axes]
-        return handles
+        work, shown = self.work, {}
+        has_slice = work.backdrop is not None and not work.is_2d
+        if work.kind != "random" or work.layers.contours or has_slice or self.view[DISTANCES]:
+            shown[START.name] = "A", self._place(work.a, row_of(self.view, self.view[START]))
+        if work.is_pair:
+            shown[END.name] = "B", self._place(work.b, row_of(self.view, self.view[END]))
+        return shown
 
-    def _warning(self) -> html.Span | None:
-        converged = np.concatenate([routes.converged for routes in (self.routes, *self.compared)])
-        if converged.all():
-            return None
-        which = f"{(~converged).sum()} of {len(converged)}" if len(converged) > 1 else "The curve"
-        text = f"{which} did not converge (dotted): a shorter path may exist."
-        return html.Span(text, className="warning-text")
-
-    def _hint(self) -> str:
-        letters = " or ".join(letter for letter, _ in self._handles().values())
-        moving = f"Drag {letters}, or click in the plot. " if letters else ""
-        return moving + "Travel is cheap where the blue is deep."
+    def _place(self, point: Floats, row: int | None) -> Floats:
+        if not self.layout:
+            return point[self.axes]
+        if row is not None and np.isfinite(own := self.data.layouts[self.layout][row]).all():
+            return own
+        return np.nan_to_num(in_layout(self.spec, self.layout, np.array([[point, point]]))[0, 0])
 
     def _notes(self) -> list[str]:
-        notes = []
-        if not self.terrain.is_flat:
+        notes, count = [], self.data.n_dimensions
+        if self.layout:
             notes.append(
-                f"Curves run through all {self.data.n_dimensions} dimensions between data points, "
-                "and are projected here; the blue is a slice through A."
+                f"Curves are solved in the data's {count} dimensions, and drawn on the "
+                f"{self.layout} through their nearest rows."
             )
-        if count := self.terrain.n_outside:
-            notes.append(f"Zoom out to find {count:,} far outlier{'s' * (count > 1)}.")
-        return [*notes, sample_note(len(self.terrain.X), MAX_POINTS)]
+        elif count > len(self.axes):
+            notes.append(f"Curves run through all {count} dimensions, and are projected here.")
+        if self.work.backdrop and self.work.layers.quantity == "volume":
+            where = "" if self.work.is_2d else ", in the slice through A"
+            notes.append(f"Travel is cheap where the blue is deep{where}.")
+        if not self.is_spatial and (far := projection_of(self.spec, self.plane).n_outside):
+            notes.append(f"Zoom out to find {far:,} far outlier{'s' * (far > 1)}.")
+        return [*notes, sample_note(len(self.data.points), MAX_POINTS)]

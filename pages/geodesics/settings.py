@@ -2,64 +2,24 @@
 
 import re
 
-from manifold_core.arrays import Floats
-from manifold_core.backend.geodesics import MOST_COMPARED, Terrain, terrain_of
+from manifold_core.backend.ends import first_ends
 from manifold_core.backend.scales import rounded
 
-from ..common.data import current_data, data_spec
-from ..common.model import SIGMA, scales, shown_axes
-from ..common.settings import Choice, Entry, Integer, Setting, Switch, View
+from ..common.data import MAX_LISTED_COLUMNS, current_data, data_spec
+from ..common.model import ACROSS, SIGMA, UP, scales
+from ..common.settings import Choice, Choices, Entry, Integer, Switch, View
+from .ends import End
 
-# x and y, and above 2-D the numbers of the two axes, from 1, on which they were picked.
-Pick = tuple[float, ...]
-
-
-def terrain(view: View) -> Terrain:
-    return terrain_of(data_spec(view), shown_axes(view))
-
-
-def locate(view: View, pick: Pick) -> Floats:
-    """The point that an end stands for, whichever axes are shown now."""
-    return _picked_on(view, pick).locate((pick[0], pick[1]))
-
-
-def _picked_on(view: View, pick: Pick) -> Terrain:
-    if len(pick) == 2:
-        return terrain(view)
-    return terrain_of(data_spec(view), (int(pick[2]) - 1, int(pick[3]) - 1))
-
-
-def _far_end(view: View, which: int) -> Pick:
-    first_plane = terrain_of(data_spec(view), (0, 1))
-    return (*first_plane.far_ends[which], *(() if first_plane.is_flat else (1, 2)))
-
-
-class End(Setting[Pick]):
-    """A place in the plot, set by dragging its handle."""
-
-    def parse(self, text: str, view: View) -> Pick:
-        try:
-            x, y, *axes = map(float, text.split(","))
-        except ValueError:
-            raise ValueError("it must be two numbers with a comma between them") from None
-        known = range(1, current_data(view).n_dimensions + 1)
-        if axes and not (len(axes) == len(set(axes)) == 2 and set(axes) <= set(known)):
-            raise ValueError("it must be two numbers, and then perhaps those of their two axes")
-        pick = (x, y, *map(int, axes))
-        low, high = _picked_on(view, pick).bounds
-        if not (low[0] <= x <= high[0] and low[1] <= y <= high[1]):
-            raise ValueError("it must lie near the data")
-        return pick
-
-    def format(self, value: Pick) -> str:
-        return ",".join(map(str, value))
+MAX_COMPARED = 8
+MAX_PROFILED = 8
+AXES, SPACE = "axes", "3d"
 
 
 class Sigmas(Entry[tuple[float, ...]]):
     def parse(self, text: str, view: View) -> tuple[float, ...]:
         words = re.findall(r"[^\s,;]+", text)
-        if not 1 <= len(words) <= MOST_COMPARED:
-            raise ValueError(f"give from 1 to {MOST_COMPARED} numbers")
+        if not 1 <= len(words) <= MAX_COMPARED:
+            raise ValueError(f"give from 1 to {MAX_COMPARED} numbers")
         return tuple(sorted({SIGMA.parse(word, view) for word in words}))
 
     def format(self, value: tuple[float, ...]) -> str:
@@ -70,6 +30,40 @@ def _spread_of_sigmas(view: View) -> tuple[float, ...]:
     return tuple(rounded(factor * scales(view).sigma, 2) for factor in (0.1, 0.4, 2.5, 4, 12))
 
 
+def _view_options(view: View) -> dict[str, str]:
+    data = current_data(view)
+    space = {SPACE: "3-D"} if data.n_dimensions > 2 else {}
+    return {AXES: "Two axes", **space, **{name: name for name in data.layout_columns}}
+
+
+def _default_view(view: View) -> str:
+    data = current_data(view)
+    if data.n_dimensions == 2 or view.address.keys() & {ACROSS.name, UP.name}:
+        return AXES
+    return SPACE if data.n_dimensions == 3 else next(iter(data.layout_columns), AXES)
+
+
+def _profile_options(view: View) -> dict[str, str]:
+    data = current_data(view)
+    names = [*data.annotations[:MAX_LISTED_COLUMNS], *data.columns[:MAX_LISTED_COLUMNS]]
+    return {name: name for name in names}
+
+
+class _Profiled(Choices):
+    def parse(self, text: str, view: View) -> tuple[str, ...]:
+        if len(chosen := super().parse(text, view)) > MAX_PROFILED:
+            raise ValueError(f"choose at most {MAX_PROFILED}")
+        return chosen
+
+
+VIEW = Choice(
+    "view",
+    "Draw on",
+    default=_default_view,
+    options=_view_options,
+    group="geodesics",
+    follows=("data",),
+)
 CURVES = Choice(
     "curves",
     "Show",
@@ -110,17 +104,49 @@ COMPARED = Sigmas(
 )
 START = End(
     "a",
-    "End A",
-    default=lambda view: _far_end(view, 0),
+    "From A",
+    default=lambda view: first_ends(data_spec(view))[0],
     group="geodesics",
     follows=("data",),
 )
 END = End(
     "b",
-    "End B",
-    default=lambda view: _far_end(view, 1),
+    "To B",
+    default=lambda view: first_ends(data_spec(view))[1],
     group="geodesics",
     follows=("data",),
+    help="Search for a row's id or a class, or click in the plot.",
+)
+PROFILE = Switch(
+    "profile",
+    "What changes along the path",
+    default=lambda view: data_spec(view).dataset_id is not None,
+    group="profile",
+)
+PROFILED = _Profiled(
+    "profile_columns",
+    "Columns to follow",
+    default=(),
+    options=_profile_options,
+    group="profile",
+    follows=("dataset", "columns"),
+    help="With none chosen, those that change most.",
+)
+DISTANCES = Switch("distances", "Colour by distance from A", default=False, group="geodesics")
+RESAMPLE = Switch(
+    "resample",
+    "Resample the rows",
+    default=False,
+    group="geodesics",
+    help="Would this path survive another sample?",
+)
+QUANTITY = Choice(
+    "layer",
+    "Background",
+    default="volume",
+    options={"volume": "Volume", "curvature": "Curvature"},
+    group="geodesics",
+    help="Geodesics converge where the curvature is positive, and diverge where it is negative.",
 )
 ELLIPSES = Switch(
     "ellipses",

@@ -7,8 +7,9 @@ from ..common.address import Changes
 from ..common.model import SIGMA
 from ..common.plot import Plot
 from ..common.settings import View
+from ..geodesics.ends import End, Pick
 from ..geodesics.scene import Scene
-from ..geodesics.settings import COMPARED, COUNT, CURVES, ELLIPSES, END, PATTERN, START, End, Pick
+from ..geodesics.settings import COMPARED, COUNT, CURVES, ELLIPSES, END, PATTERN, START
 from .lesson import OF_LESSON, Exhibit, Formula, Lesson, Panel, own
 
 

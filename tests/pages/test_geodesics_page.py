@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from manifold_core.backend.geodesics import Picture
+from manifold_core.backend.grid import Grid
+from manifold_core.backend.metric_pictures import Picture
 from pages.common.settings import View
 from pages.figures.geodesics import geodesic_traces, metric_figure
 from pages.geodesics import exports
@@ -24,8 +25,8 @@ VIEWS = [
 @pytest.mark.parametrize("address", VIEWS)
 def test_the_script_and_the_tables_give_the_numbers_of_the_plot(address, tmp_path):
     view = View(address)
-    routes = Scene(view).routes
-    distances, curves = exports.distances_table(view), exports.curves_table(view)
+    routes = Scene(view).work.routes
+    distances, curves = exports.lengths_table(view), exports.curves_table(view)
     assert view.problems == {}
     first = distances[: len(routes.length)]
     expected = {"paths.length": first["geodesic length"], "straight": first["straight length"]}
@@ -47,7 +48,9 @@ def test_the_heatmap_lies_where_its_values_do():
     xs, ys = np.linspace(0, 4, 5), np.linspace(10, 12, 3)
     values = np.ones((3, 5))
     values[2, 1] = 0
-    figure = metric_figure(Picture(xs, ys, values), [], np.array([[0, 10], [4, 12]]), "xy", "")
+    figure = metric_figure(
+        Picture(Grid(xs, ys), values), [], np.array([[0, 10], [4, 12]]), "xy", ""
+    )
     [image] = figure["layout"]["images"]
     pixels = Image.open(io.BytesIO(base64.b64decode(image["source"].split(",")[1])))
     [[row, column]] = np.argwhere(np.array(pixels.convert("RGBA"))[..., 3])
@@ -58,9 +61,9 @@ def test_the_heatmap_lies_where_its_values_do():
 def test_a_curve_that_did_not_converge_is_dotted_and_said_so():
     scene = Scene(View({"curves": "many", "count": "4"}))
     assert "converge" not in str(scene.caption())
-    scene.routes.converged[2] = False
+    scene.work.routes.converged[2] = False
     assert "1 of 4 did not converge" in str(scene.caption())
-    _, doubtful = geodesic_traces(scene.routes.points, scene.routes.converged)
+    _, doubtful = geodesic_traces(scene.work.routes.points, scene.work.routes.converged)
     assert doubtful["showlegend"]
     assert doubtful["line"]["dash"] == "dot"
     assert "not converged" in doubtful["name"]
