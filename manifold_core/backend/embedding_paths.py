@@ -24,7 +24,7 @@ _SOLVER_BYTES = 30_000_000
 class LatentPaths:
     """The geodesic and then the straight line between two points, at `N_STEPS` equal steps.
 
-    The geodesic's steps are equal under the metric, and the straight line's in the coordinates.
+    The steps are equal in the coordinates. Under the metric, a gap would take nearly all of them.
     """
 
     ends: Pair
@@ -79,8 +79,8 @@ def latent_paths(spec: DataSpec, recipe: Recipe, ends: Pair) -> LatentPaths:
     if not metric.contains(places).all():
         raise ValueError("An end is a far outlier, which lies outside the embedding. Pick another.")
     start, end = places[:, None]
-    geodesic, fractions = metric.geodesics(start, end), np.linspace(0, 1, N_STEPS + 1)
-    points = np.stack([geodesic.at(fractions)[0], start + fractions[:, None] * (end - start)])
+    geodesic = metric.geodesics(start, end)
+    points = np.stack([_evenly_spaced(nodes) for nodes in (geodesic.points[0], places)])
     return LatentPaths(
         ends,
         points,
@@ -89,6 +89,12 @@ def latent_paths(spec: DataSpec, recipe: Recipe, ends: Pair) -> LatentPaths:
         float(geodesic.length_error[0]),
         bool(geodesic.converged[0]),
     )
+
+
+def _evenly_spaced(nodes: Floats) -> Floats:
+    along = np.r_[0, np.linalg.norm(np.diff(nodes, axis=0), axis=1).cumsum()]
+    stops = np.linspace(0, along[-1], N_STEPS + 1)
+    return np.column_stack([np.interp(stops, along, axis) for axis in nodes.T])
 
 
 def most_changed(paths: LatentPaths, count: int) -> Integers:

@@ -136,10 +136,14 @@ def paths_script(view: View) -> str:
     source = """
         import numpy as np
 
-        a, b = model.embedding_[$ends]
-        t = np.linspace(0, 1, $count)
+        def evenly_spaced(nodes):
+            along = np.r_[0, np.linalg.norm(np.diff(nodes, axis=0), axis=1).cumsum()]
+            stops = np.linspace(0, along[-1], $count)
+            return np.column_stack([np.interp(stops, along, axis) for axis in nodes.T])
+
+        a, b = ends = model.embedding_[$ends]
         geodesic = model.metric_.geodesics([a], [b])
-        paths = [geodesic.at(t)[0], a + t[:, None] * (b - a)]
+        paths = [evenly_spaced(geodesic.points[0]), evenly_spaced(ends)]
         decoded = [model.inverse_transform(path) * data.scale + data.centre for path in paths]
         print(geodesic.length, model.metric_.straight_length([a], [b]), *decoded, sep="\\n")
         """

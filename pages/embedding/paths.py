@@ -83,9 +83,7 @@ def draw_latent(view: View) -> tuple[Figure, Any]:
     figure = figures.latent_figure(
         model.embedding_, paths.points, volume, paths.converged, **figure_options(view)
     )
-    lengths = map(
-        statistic, ("Geodesic length", "Straight line"), map("{:.4g}".format, paths.lengths)
-    )
+    lengths = map(statistic, ("Geodesic length", "Straight"), map("{:.4g}".format, paths.lengths))
     caption = [*edits_note(view, "This"), *lengths, _comparison(paths)]
     return labelled(figure, current_data(view)), caption
 
@@ -93,7 +91,7 @@ def draw_latent(view: View) -> tuple[Figure, Any]:
 def _comparison(paths: LatentPaths) -> str:
     ratio = paths.lengths[1] / paths.lengths[0] if paths.lengths[0] else 1.0
     if paths.points.shape[2] == 1:
-        return "In one dimension they are one path."
+        return "(one path, in one dimension)"
     if ratio < 1.005:
         return "(as short)"
     if ratio < 2:

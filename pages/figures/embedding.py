@@ -12,6 +12,7 @@ from manifold_core.backend.embedding import coordinate_names
 from manifold_core.backend.embedding_shapes import DataView
 
 from .points import picture, point_traces, shown_rows
+from .scatter import SIDE_LEGEND
 from .space import space_figure
 from .theme import (
     BLUE,
@@ -32,6 +33,9 @@ from .theme import (
 # Edges by kind, as pairs of rows. The kinds are the keys of `EDGE_STYLES`.
 Edges = Mapping[str, Integers]
 
+# Plotly gives every entry the longest one's width. A legend with more letters than this would
+# take half the plot's height, so it goes beside it.
+_MAX_LEGEND_LETTERS = 130
 _FAINT = "rgba(122,133,148,0.45)"
 EDGE_STYLES: dict[str, dict[str, Any]] = {
     "Edges": {"color": _FAINT, "width": 0.7},
@@ -256,6 +260,9 @@ def framed(
     """Axes for one to three dimensions, on which the model's unit, `scale`, has one length."""
     revision = f"{revision} {names}"
     legend |= {"font": {"size": 12}, "itemwidth": 30}
+    entries = [trace["name"] for trace in traces if trace.get("showlegend")]
+    if len(entries) * max(map(len, entries), default=0) > _MAX_LEGEND_LETTERS:
+        legend |= SIDE_LEGEND | {"font": {"size": 10}}
     if len(names) == 1:
         y_axis = {"visible": False, "range": [-3, 3]}
         return figure(
