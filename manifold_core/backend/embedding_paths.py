@@ -10,7 +10,7 @@ from manifold_core.backend.cache import cached
 from manifold_core.backend.datasets import DataSpec, prepared
 from manifold_core.backend.embedding import Pair, Recipe, fit
 from manifold_core.backend.grid import Grid
-from manifold_core.backend.metric_pictures import Picture
+from manifold_core.backend.metric_pictures import Picture, volume_picture
 from manifold_core.lllvm import LLLVM, choose_landmarks
 
 # Along each path, the ends included: a multiple of eight steps, so that nine images are even.
@@ -54,9 +54,7 @@ def _model(spec: DataSpec, recipe: Recipe) -> LLLVM:
 def log_volume(spec: DataSpec, recipe: Recipe) -> Picture:
     """log₁₀ √det M over the domain of a two-dimensional embedding's metric."""
     metric = _model(spec, recipe).metric_
-    grid = Grid.over(metric.bounds.T, _PICTURE_NODES)
-    values = metric.log_volume(grid.places).reshape(grid.shape)
-    return Picture(grid, values / np.log(10))
+    return volume_picture(metric, Grid.over(metric.bounds.T, _PICTURE_NODES))
 
 
 @cached

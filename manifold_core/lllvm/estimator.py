@@ -33,7 +33,7 @@ from manifold_core.lllvm.multistart import (
     best_short_run,
     initial_embeddings,
 )
-from manifold_core.lllvm.training_set import TrainingSet, build_training_set
+from manifold_core.lllvm.training_graph import TrainingGraph, build_training_graph
 from manifold_core.metrics import CustomMetric
 from manifold_core.threads import serial_libraries
 
@@ -210,7 +210,7 @@ class LLLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """
         self._validate_params()
         data = _validated(self, X, ensure_min_samples=2)
-        return self._fit(data, self._training_set(data, graph, hold_out), self.init, progress)
+        return self._fit(data, self._training_graph(data, graph, hold_out), self.init, progress)
 
     def fit_transform(self, X: ArrayLike, y: None = None, **fit_params: Any) -> Floats:
         return self.fit(X, **fit_params).embedding_.copy()
@@ -218,7 +218,7 @@ class LLLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def initial_graph(self, X: ArrayLike, hold_out: ArrayLike = ()) -> RankedEdges:
         """The rows and the graph that `fit` would begin with. This takes no fitting."""
         self._validate_params()
-        training = self._training_set(check_array(_dense(X), dtype=np.float64), None, hold_out)
+        training = self._training_graph(check_array(_dense(X), dtype=np.float64), None, hold_out)
         return RankedEdges(training.rows, training.ranked_edges(training.graph)[0])
 
     def refit(
@@ -274,16 +274,16 @@ class LLLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         lost, total = np.sum(errors**2, axis=(1, 2))
         return float(1 - lost / total)
 
-    def _training_set(
+    def _training_graph(
         self, data: Floats, graph: ArrayLike | None, hold_out: ArrayLike
-    ) -> TrainingSet:
+    ) -> TrainingGraph:
         random = check_random_state(self.random_state)
-        return build_training_set(
+        return build_training_graph(
             data, graph, hold_out, self.n_components, self.n_neighbors, self.n_landmarks, random
         )
 
     def _fit(
-        self, data: Floats, training: TrainingSet, init: str, progress: ProgressCallback | None
+        self, data: Floats, training: TrainingGraph, init: str, progress: ProgressCallback | None
     ) -> Self:
         def report(run: MonitoredRun, initializing: bool = True) -> None:
             if progress is not None:
@@ -318,7 +318,7 @@ class LLLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self
 
     def _initialize(
-        self, training: TrainingSet, init: str, report: Callable[[MonitoredRun], None]
+        self, training: TrainingGraph, init: str, report: Callable[[MonitoredRun], None]
     ) -> MonitoredRun:
         settings = training.n_features, self.epsilon, self.learn_alpha, self.learn_scale
         graphs = training.pruned_graphs() if self.prune and init != "random" else [training.graph]
@@ -340,7 +340,7 @@ class LLLVM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         candidates = initial_embeddings(problems, init, self.n_components, loss)
         return best_short_run(candidates, begin, self.max_iter, report)
 
-    def _store(self, run: MonitoredRun, training: TrainingSet) -> None:
+    def _store(self, run: MonitoredRun, training: TrainingGraph) -> None:
         state, maps, graph = run.checkpoint, run.checkpoint.maps, run.problem.graph
         local = (
             training.expand(maps.mean).reshape(-1, self.n_components, graph.n).transpose(2, 0, 1)

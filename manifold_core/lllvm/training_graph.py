@@ -23,7 +23,7 @@ _PRUNED_FRACTIONS = (0.025, 0.05, 0.12)
 
 
 @dataclass(frozen=True, eq=False)
-class TrainingSet:
+class TrainingGraph:
     """The fitted `rows` as `points`: their `varying` columns, less `centre`, over `unit`.
 
     `outliers` are the rows left out as too far. `graph` numbers the fitted rows from 0.
@@ -107,7 +107,7 @@ class TrainingSet:
 
     def edited(
         self, data: Floats, edges: Integers, add: ArrayLike, remove: ArrayLike
-    ) -> "TrainingSet":
+    ) -> "TrainingGraph":
         """The same points, joined by `edges` with some changes."""
         same = len(data) > self.rows[-1] and data.shape[1] == len(self.varying)
         if not (same and np.allclose(self.standardize(data[self.rows]), self.points)):
@@ -132,7 +132,7 @@ class TrainingSet:
         return pruning.short_circuit_scores(self.reduced, graph, self.n_components)
 
 
-def build_training_set(
+def build_training_graph(
     data: Floats,
     adjacency: ArrayLike | None,
     hold_out: ArrayLike,
@@ -140,7 +140,7 @@ def build_training_set(
     n_neighbors: int,
     n_landmarks: int | str,
     random: np.random.RandomState,
-) -> TrainingSet:
+) -> TrainingGraph:
     """Choose the rows and build their graph, or take the user's `adjacency` over all the rows."""
     rows = np.setdiff1d(distinct_rows(data), _checked_rows(hold_out, len(data)))
     warnings = []
@@ -199,7 +199,7 @@ def build_training_set(
                 "More neighbours may connect them."
             )
     given = adjacency is not None
-    return TrainingSet(
+    return TrainingGraph(
         rows,
         far,
         points,
