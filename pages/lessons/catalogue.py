@@ -6,11 +6,22 @@ from .curves import CHOOSING, NORMALISING
 from .densities import MEAN, NORMAL
 from .embeddings import UNROLLING, WRONG_EDGE
 from .experiments import EXPERIMENTS
+from .latent_paths import LATENT_PATH
 from .lesson import Exhibit, Experiment, Lesson
 from .paths import BENDING, METRIC
 
 GALLERY = "gallery"
-LESSONS = [METRIC, BENDING, NORMAL, MEAN, NORMALISING, CHOOSING, UNROLLING, WRONG_EDGE]
+LESSONS = [
+    METRIC,
+    BENDING,
+    NORMAL,
+    MEAN,
+    NORMALISING,
+    CHOOSING,
+    UNROLLING,
+    WRONG_EDGE,
+    LATENT_PATH,
+]
 ITEMS: dict[str, Lesson | Experiment] = {
     **{lesson.key: lesson for lesson in LESSONS},
     **{experiment.key: experiment for experiment in EXPERIMENTS},

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from tests.browser.exports import download, open_menu
 from tests.browser.waiters import read_plot, wait_for_job, wait_for_plot
 
-FULL_PAGES = [*["Geodesics"] * 2, *["Density"] * 2, *["Likelihood"] * 2, *["Embedding"] * 2]
+FULL_PAGES = [*["Geodesics"] * 2, *["Density"] * 2, *["Likelihood"] * 2, *["Embedding"] * 3]
 
 
 def query(page):
@@ -22,7 +22,7 @@ def number(locator):
     return float(locator.inner_text().replace("−", "-").split()[0])
 
 
-def test_the_keys_turn_eight_lessons_each_with_a_picture_a_formula_and_a_link(page):
+def test_the_keys_turn_the_lessons_each_with_a_picture_a_formula_and_a_link(page):
     page.goto("/lessons")
     for place, title in enumerate(FULL_PAGES, 1):
         expect(page.locator('.lesson-steps [aria-current="step"]')).to_have_text(str(place))
