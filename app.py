@@ -74,6 +74,7 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--port", type=int, default=8050, metavar="N", help="8050 by default; 0 takes a free one")
     add("--host", default="127.0.0.1", metavar="H", help="0.0.0.0 lets other machines connect")
     add("--no-browser", action="store_true", help="do not open a browser")
+    add("--stop-at-eof", action="store_true", help=argparse.SUPPRESS)
     add = parser.add_argument_group("serving a class").add_argument
     add("--allow-host", action="append", default=[], metavar="NAME", help="a name visitors use")
     add("--prefix", type=_path_prefix, default="/", metavar="PATH", help="serve under this path")
@@ -104,6 +105,20 @@ def _prepare_environment(options: argparse.Namespace) -> None:
     if not __package__:
         paths = filter(None, [str(HERE), os.environ.get("PYTHONPATH")])
         os.environ["PYTHONPATH"] = os.pathsep.join(paths)
+
+
+def _stop_at_eof() -> None:
+    """End when the program that started this one closes our input, as it does even if killed."""
+    pipe = os.dup(0)
+    # On Windows, a pending read of the standard input would hold up the loading of libraries.
+    with Path(os.devnull).open() as nothing:
+        os.dup2(nothing.fileno(), 0)
+
+    def wait() -> None:
+        os.read(pipe, 1)
+        signal.raise_signal(signal.SIGTERM)
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -188,6 +203,8 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with suppress(KeyboardInterrupt):
             _prepare_environment(options)
+            if options.stop_at_eof:
+                _stop_at_eof()
             if options.worker:
                 _load_kernels()
                 import_module("manifold_core.backend.jobs.remote").run_worker()
