@@ -11,6 +11,7 @@
   // By name. A job outlives its strip when the user goes to another page.
   const jobs = new Map();
   let count = 0;
+  let isSliderHeld = false;
 
   function jobOf(name) {
     if (!jobs.has(name)) jobs.set(name, { cancelled: new Set() });
@@ -92,12 +93,21 @@
       strip.dataset.phase = "checking";
       job.checking = true;
       clearTimeout(job.rest);
-      job.rest = setTimeout(() => {
-        job.rest = null;
-        if (stripOf(name)) send(name, "rested", ++count);
-      }, REST_MS);
+      planAtRest(name, job);
     }
   });
+
+  /** A pause in a drag is no rest: the user has not chosen that value. */
+  function planAtRest(name, job) {
+    job.rest = setTimeout(() => {
+      if (isSliderHeld) return planAtRest(name, job);
+      job.rest = null;
+      if (stripOf(name)) send(name, "rested", ++count);
+    }, REST_MS);
+  }
+
+  window.addEventListener("pointerdown", ({ target }) => (isSliderHeld = target.matches("[type=range]")), true);
+  for (const type of ["pointerup", "pointercancel"]) window.addEventListener(type, () => (isSliderHeld = false), true);
 
   document.addEventListener("click", ({ target }) => {
     const name = target.closest?.("[data-job] > button")?.parentNode.dataset.job;

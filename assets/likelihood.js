@@ -1,20 +1,19 @@
-// A curve with `layout.meta.picks`: a click puts the nearest σ in the address, and a hover shows
-// its density in the panel beside it, where there is one.
+// Curves with `layout.meta.picks`, the settings of each point of each curve: a click puts the
+// nearest point's in the URL, and a hover shows its density in the panel beside, where there is one.
 (() => {
   let hovered = null;
 
   function pickAt(graph, { points: [point] = [] }) {
-    const picks = graph.layout?.meta?.picks;
-    if (!picks || !point) return null;
-    const distance = (pick) => Math.abs(Math.log(pick.sigma / point.x));
-    return picks.reduce((best, pick) => (distance(pick) < distance(best) ? pick : best));
+    const [curve, row] = point?.customdata ?? [];
+    return graph.layout?.meta?.picks?.[curve]?.[row] ?? null;
   }
 
   function hover(pick) {
-    const sigma = pick && Number(pick.sigma);
-    if (sigma === hovered) return;
-    hovered = sigma;
-    if (document.getElementById("likelihood-beside")) window.dash_clientside.set_props("likelihood-hovered", { data: sigma });
+    const name = pick && `${pick.metric} ${pick.sigma}`;
+    if (name === hovered) return;
+    hovered = name;
+    const data = pick && [pick.metric, Number(pick.sigma)];
+    if (document.getElementById("likelihood-beside")) window.dash_clientside.set_props("likelihood-hovered", { data });
   }
 
   document.addEventListener("explorer:graph", ({ detail: graph }) => {

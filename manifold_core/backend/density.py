@@ -11,108 +11,127 @@ from manifold_core.arrays import Floats, Integers
 from manifold_core.backend.cache import cached
 from manifold_core.backend.datasets import DataSpec, prepared
 from manifold_core.backend.density_pictures import (
-    Cloud,
+    NODES,
+    Budget,
     DensityPicture,
-    Grid,
-    draw_cloud,
+    Plane,
+    WeightedSample,
+    budget_for,
     gaussian_picture,
+    land_picture,
     marginal,
     section,
+    weighted_sample,
 )
 from manifold_core.backend.geodesics import terrain_of
-from manifold_core.backend.models import Model, fitted, held_out, references
+from manifold_core.backend.grid import Grid
+from manifold_core.backend.models import Means, Model, fitted, held_out, previewed, references
 from manifold_core.backend.progress import report
 from manifold_core.baselines.density import fit_gaussian_mixture
+from manifold_core.data.survey import sample_rows
+from manifold_core.folds import HeldOut
 
 Rival = Literal["gaussian_mixture", "least_squares"]
 
-MARGINAL_DRAWS = 6000
 N_SAMPLES = 300
-MOST_DRAWN = 3000
-# Above 2-D each node of a slice, and each point, costs a geodesic for every component.
-MOST_SCORED_ABOVE_2D = 100_000
-_NODES, _MARGINAL_NODES, _SLICE_NODES = 260, 130, 44
-_BATCH = {True: 200_000, False: 1000}  # points between reports, in 2-D and above
-
-
-@dataclass(frozen=True)
-class Plane:
-    """Above 2-D: the marginal on two axes or, given a component, the slice `through` its mean."""
-
-    axes: tuple[int, int] = (0, 1)
-    through: int | None = None
+N_UNLIKELY = 8
+MAX_DRAWN = 3000
+_PREVIEW_NODES, _PREVIEW_DRAWS = 110, 1200
 
 
 @dataclass(frozen=True)
 class Details:
-    """A fit's numbers. The index of `points` and the values of `drawn` are rows of the data."""
+    """A fit's numbers, of a size that does not grow with N. Tables are indexed by data row."""
 
     components: pd.DataFrame  # weight, normaliser, standard_error, effective_sample_size
+    background_weight: float | None  # with which the components' weights sum to 1
+    is_from_grid: bool
     covariances: Floats
-    points: pd.DataFrame  # log_density, cluster (from 1), probability, bounded
-    drawn: Integers
+    drawn: pd.DataFrame  # some rows of `row_scores`
+    least_likely: pd.DataFrame  # likewise, the least likely first
     tangent: Floats  # normal coordinates of the drawn rows, (n_components, n_drawn, n_features)
     samples: Floats
-    sample_clusters: Integers
+    sample_components: Integers  # from 1
     n_fitted: int
-    converged: bool
-
-    def least_likely(self, count: int) -> pd.DataFrame:
-        return self.points.nsmallest(count, "log_density")
+    n_scored: int
+    n_failed: int  # rows whose Log map failed
 
 
 @dataclass(frozen=True)
 class Study:
-    """What is known so far. Keys are estimators, or the rows of `reference_scores`."""
+    """What is known so far. Keys are estimators, or those of `reference_held_out`."""
 
     pictures: dict[str, DensityPicture] = field(default_factory=dict)
     details: Details | None = None
-    scores: dict[str, pd.Series] = field(default_factory=dict)  # held_out, held_out_error
+    scores: dict[str, HeldOut] = field(default_factory=dict)
+
+
+def budget_of(data: DataSpec) -> Budget:
+    return budget_for(prepared(data).n_dimensions)
+
+
+def grid_of(data: DataSpec, plane: Plane, count: int = _PREVIEW_NODES) -> Grid:
+    return plane.grid(terrain_of(data, plane.axes).window, count)
 
 
 @cached
 def study(model: Model, plane: Plane, rival: Rival | None = None) -> Study:
     """The pictures, then the points, then the held-out scores, each published when it is ready."""
+    if fitted.peek(model) is None and prepare_preview(model):
+        report(None, "fitting", Study())
     models = [model]
     if rival == "least_squares":
         other = "maximum_likelihood" if model.estimator == rival else rival
         models.append(replace(model, estimator=other, means=None))  # type: ignore[arg-type]
     pictures: dict[str, DensityPicture] = {each.estimator: picture(each, plane) for each in models}
     if rival == "gaussian_mixture":
-        land = pictures[model.estimator]
-        is_marginal = land.effective_draws is not None
-        through = None if is_marginal else land.means[plane.through or 0]
         mixture = gaussian_mixture(model.data, model.n_components)
-        pictures[rival] = gaussian_picture(mixture, land.grid, through)
-    if prepared(model.data).n_dimensions > 2:
-        report(None, "scoring the points", Study(pictures))
+        pictures[rival] = gaussian_picture(mixture, pictures[model.estimator], plane.through or 0)
+    report(None, "scoring the points", Study(pictures))
     found = Study(pictures, details(model))
     for each in models:
-        report(None, "drawn; now scoring it on held-out points", found)
-        found.scores[each.estimator] = held_out(
-            each.data, each.n_components, each.sigma, each.rho, each.estimator
-        )
-    report(None, "drawn; now scoring Gaussian mixtures and a kernel estimate", found)
-    scores = references(model.data, model.n_components)
-    found.scores.update({name: scores.loc[name] for name in scores.index})
+        report(None, "cross-validating the LAND", found)
+        found.scores[each.estimator] = held_out(each)
+    report(None, "cross-validating Gaussian mixtures and a KDE", found)
+    found.scores.update(references(model.data, model.n_components))
     return found
 
 
 @cached
 def picture(model: Model, plane: Plane) -> DensityPicture:
-    land, window = fitted(model), terrain_of(model.data, plane.axes).window
-    is_flat = land.n_features_in_ == 2
-    if not is_flat and plane.through is None:
-        return marginal(cloud(model), Grid.over(window, plane.axes, _MARGINAL_NODES))
-    grid = Grid.over(window, plane.axes, _NODES if is_flat else _SLICE_NODES)
-    return section(land, grid, plane.through or 0)
-
-
-@cached
-def cloud(model: Model) -> Cloud:
     land = fitted(model)
-    report(None, "sampling the marginal")
-    return draw_cloud(land, MARGINAL_DRAWS)
+    if plane.kind(land.n_features_in_) == "marginal":
+        # The sample is kept, since it serves any pair of axes.
+        return marginal(_fitted_sample(model), grid_of(model.data, plane, NODES["marginal"]))
+    return land_picture(land, terrain_of(model.data, plane.axes).window, plane)
+
+
+def preview(model: Model, axes: tuple[int, int] = (0, 1)) -> DensityPicture | None:
+    """A rough picture within a frame's time. Above 2-D a marginal, if `prepare_preview` has run."""
+    grid = grid_of(model.data, Plane(axes))
+    if budget_of(model.data).is_2d:
+        return section(previewed(model), grid)
+    sample = _preview_sample.peek(model)
+    return None if sample is None else marginal(sample, grid)
+
+
+def previews(
+    model: Model, plane: Plane, rival: Rival | None, shown_means: Means | None
+) -> dict[str, DensityPicture]:
+    """Stand-ins for the pictures of `study`, or none if they cannot all be had within a frame."""
+    mixture = gaussian_mixture.peek(model.data, model.n_components) if rival else None
+    if plane.through is not None or (rival and (rival != "gaussian_mixture" or mixture is None)):
+        return {}
+    if budget_of(model.data).is_2d:
+        model = replace(model, normaliser="auto", means=model.means or shown_means)
+    if (found := preview(model, plane.axes)) is None:
+        return {}
+    return {model.estimator: found} | ({rival: gaussian_picture(mixture, found)} if rival else {})
+
+
+def prepare_preview(model: Model) -> bool:
+    """In a job, do what is too slow for `preview`. Returns whether there is any such work."""
+    return not budget_of(model.data).is_2d and _preview_sample(model) is not None
 
 
 @cached
@@ -120,47 +139,69 @@ def gaussian_mixture(data: DataSpec, n_components: int) -> GaussianMixture:
     return fit_gaussian_mixture(prepared(data).points, n_components)
 
 
+def row_scores(model: Model) -> pd.DataFrame:
+    """For each row that can be afforded: `log_density`, the likeliest `component` (from 1) and its
+    `probability`, the probability of the `background`, and whether it has a `failed_log_map`."""
+    return _evaluated(model)[0]
+
+
 @cached
 def details(model: Model) -> Details:
-    land, X = fitted(model), prepared(model.data).points
-    is_flat = X.shape[1] == 2
-    rows = _some(np.arange(len(X)), len(X) if is_flat else MOST_SCORED_ABOVE_2D)
-    drawn = _some(rows, MOST_DRAWN)
-    tables, tangents = [], []
-    for start in range(0, len(rows), _BATCH[is_flat]):
-        report(start / len(rows), "scoring the points")
-        batch = rows[start : start + _BATCH[is_flat]]
-        found = land.evaluate(X[batch])
-        columns = {
-            "log_density": found.log_density,
-            "cluster": found.responsibilities.argmax(axis=1) + 1,
-            "probability": found.responsibilities.max(axis=1),
-            "bounded": found.bounded,
-        }
-        tables.append(pd.DataFrame(columns, index=batch))
-        tangents.append(found.coordinates[:, np.isin(batch, drawn)])
+    land, (scores, drawn, tangent) = fitted(model), _evaluated(model)
     components = {
-        "weight": land.weights_,
+        "weight": (1 - land.background_weight_) * land.weights_,
         "normaliser": land.normalisers_,
         "standard_error": land.normaliser_errors_,
         "effective_sample_size": land.effective_sample_sizes_,
     }
-    samples, clusters = land.sample(N_SAMPLES)
+    has_background = model.background and model.estimator == "maximum_likelihood"
+    samples, labels = land.sample(N_SAMPLES)
     return Details(
-        pd.DataFrame(components), np.asarray(land.covariances_, float), pd.concat(tables), drawn,
-        np.concatenate(tangents, axis=1), samples, clusters + 1, land.n_samples_fit_,
-        bool(land.converged_),
-    )  # fmt: skip
+        components=pd.DataFrame(components),
+        background_weight=land.background_weight_ if has_background else None,
+        is_from_grid=land.integrator_ == "grid",
+        covariances=np.asarray(land.covariances_, float),
+        drawn=scores.loc[drawn],
+        least_likely=scores.nsmallest(N_UNLIKELY, "log_density"),
+        tangent=tangent,
+        samples=samples,
+        sample_components=labels + 1,
+        n_fitted=land.n_samples_fit_,
+        n_scored=len(scores),
+        n_failed=int(scores["failed_log_map"].sum()),
+    )
 
 
-def ellipses(covariance: Floats, radii: tuple[float, ...]) -> Floats:
-    """Outlines (n_radii, n_nodes, 2) at so many standard deviations of a centred Gaussian."""
-    angles = np.linspace(0, 2 * np.pi, 121)
-    outline = np.column_stack([np.cos(angles), np.sin(angles)]) @ np.linalg.cholesky(covariance).T
-    return np.multiply.outer(radii, outline)
+@cached
+def _evaluated(model: Model) -> tuple[pd.DataFrame, Integers, Floats]:
+    """From one pass of geodesics: `row_scores`, the rows drawn, and their normal coordinates."""
+    land, X, budget = fitted(model), prepared(model.data).points, budget_of(model.data)
+    drawn = sample_rows(len(X), MAX_DRAWN)
+    rows = np.union1d(sample_rows(len(X), budget.max_scored_rows or len(X)), drawn)
+    tables, tangents = [], []
+    for start in range(0, len(rows), budget.batch_rows):
+        report(start / len(rows), "scoring the points")
+        batch = rows[start : start + budget.batch_rows]
+        found = land.evaluate(X[batch])
+        columns = {
+            "log_density": found.log_density,
+            "component": found.responsibilities.argmax(axis=1) + 1,
+            "probability": found.responsibilities.max(axis=1),
+            "background": found.background,
+            "failed_log_map": found.bounded,
+        }
+        tables.append(pd.DataFrame(columns, index=batch))
+        tangents.append(found.coordinates[:, np.isin(batch, drawn)])
+    return pd.concat(tables), drawn, np.concatenate(tangents, axis=1)
 
 
-def _some(rows: Integers, most: int) -> Integers:
-    if len(rows) <= most:
-        return rows
-    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+@cached
+def _fitted_sample(model: Model) -> WeightedSample:
+    land = fitted(model)
+    report(None, "sampling the marginal")
+    return weighted_sample(land)
+
+
+@cached
+def _preview_sample(model: Model) -> WeightedSample:
+    return weighted_sample(previewed(model), _PREVIEW_DRAWS)

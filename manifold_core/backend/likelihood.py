@@ -1,25 +1,19 @@
-"""What the Likelihood page draws: the curve over σ, quick densities, and the normaliser's check."""
+"""What the Likelihood page draws: each family's curve over σ, and the normaliser's check."""
 
 from collections import UserDict
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from manifold_core.backend.cache import cached, load, save
-from manifold_core.backend.datasets import DataSpec, prepared
-from manifold_core.backend.density_pictures import (
-    Cloud,
-    DensityPicture,
-    Grid,
-    draw_cloud,
-    marginal,
-    section,
-)
+from manifold_core.backend.datasets import DataSpec
+from manifold_core.backend.density import budget_of, prepare_preview
 from manifold_core.backend.digests import digest
-from manifold_core.backend.geodesics import terrain_of
 from manifold_core.backend.models import (
     DIGITS,
     Model,
@@ -29,39 +23,77 @@ from manifold_core.backend.models import (
     short_means,
 )
 from manifold_core.backend.progress import last_partial, report
-from manifold_core.backend.scales import rounded
+from manifold_core.backend.scales import MetricSpec, rounded
 from manifold_core.backend.stores import StorageError, storage_errors, store
-from manifold_core.land import LAND, Criterion, Estimator, sigma_curve
+from manifold_core.folds import HeldOut
+from manifold_core.land import Criterion, Estimator, SigmaSweep, sweep_sigma
+from manifold_core.metrics import FAMILIES
 
-SKETCH_DRAWS = 1200
-_SKETCH_NODES = 130
-_CHECK_DRAWS = {True: 20_000, False: 4000}  # in 2-D and above
 _CHECK_ROWS = 160
-# The share of its progress by which `sigma_curve` has scored every σ once.
+# The share of its progress by which `sweep_sigma` has scored every σ once.
 _FIRST_PASS = 0.89
 
 
 @dataclass(frozen=True)
-class Sweep:
-    """A `sigma_curve`, whole or so far, and the `reference_scores` once they are known."""
+class SweepSpec:
+    """All that decides one family's curve."""
 
-    curve: pd.DataFrame
+    data: DataSpec
+    family: str
+    rho: float
+    n_components: int = 1
+    estimator: Estimator = "maximum_likelihood"
+    background: bool = True
+    criterion: Criterion = "held_out"
+
+    def model_at(self, curve: pd.DataFrame, row: int) -> Model:
+        """The model for a row of its curve, with the means that a fold found there."""
+        sigma = rounded(curve["sigma"].iloc[row], DIGITS)
+        metric = MetricSpec(self.data, self.family, sigma, self.rho)
+        means = short_means(curve.attrs["means"][row], sigma)
+        return Model(metric, self.n_components, self.estimator, self.background, means=means)
+
+
+@dataclass(frozen=True)
+class FamilyCurve:
+    """One family's curve, whole or so far."""
+
+    spec: SweepSpec
+    sweep: SigmaSweep
     is_complete: bool
-    references: pd.DataFrame | None = None
 
-    def best_row(self, criterion: Criterion) -> int:
-        return int(self.curve[criterion].argmax())
+    @property
+    def curve(self) -> pd.DataFrame:
+        return self.sweep.curve
+
+    def model_at(self, row: int) -> Model:
+        return self.spec.model_at(self.curve, row)
+
+    def best_scores(self, criterion: Criterion) -> HeldOut:
+        return self.sweep.held_out[self.sweep.best_row(criterion)]
 
     def is_best_at_edge(self, criterion: Criterion) -> bool:
-        return self.best_row(criterion) in (0, len(self.curve) - 1)
+        return int(self.curve[criterion].argmax()) in (0, len(self.curve) - 1)
 
     def nearest_row(self, sigma: float) -> int:
         return int(np.abs(np.log(self.curve["sigma"] / sigma)).argmin())
 
-    def model_at(self, row: int, like: Model) -> Model:
-        """The model for a row of the curve, with the means that a fold found there."""
-        sigma = rounded(self.curve["sigma"].iloc[row], DIGITS)
-        return replace(like, sigma=sigma, means=short_means(self.curve.attrs["means"][row], sigma))
+
+@dataclass(frozen=True)
+class Sweep:
+    """The families that have any score yet, by name, and the baselines once they are known."""
+
+    families: dict[str, FamilyCurve]
+    references: dict[str, HeldOut] | None = None
+    is_complete: bool = False
+
+    @property
+    def first(self) -> FamilyCurve:
+        return next(iter(self.families.values()))
+
+    def starting_with(self, family: str) -> Self:
+        ordered = sorted(self.families.items(), key=lambda item: item[0] != family)
+        return replace(self, families=dict(ordered))
 
 
 @dataclass(frozen=True)
@@ -105,54 +137,47 @@ class _Checkpoint(UserDict):
 
 
 @cached
-def sweep(
-    data: DataSpec,
-    n_components: int,
-    rho: float,
-    estimator: Estimator = "maximum_likelihood",
-    criterion: Criterion = "held_out",
-) -> Sweep:
-    """The curve, published after each σ, and then its references. A cancelled run resumes."""
-    X = points_to_fold(data)
-    checkpoint = _Checkpoint(sweep.call(data, n_components, rho, estimator, criterion).key)
-    like = Model(data, n_components, np.nan, rho, estimator)
-    known, earlier = references.peek(data, n_components), last_partial()
+def sweep(specs: tuple[SweepSpec, ...]) -> Sweep:
+    """Each curve in turn, published after each σ, and the baselines. A cancelled run resumes."""
+    data, count = specs[0].data, specs[0].n_components
+    # A resumed run replays what it had, and the curves on screen must not shrink meanwhile.
+    shown: dict[str, FamilyCurve] = earlier.families if (earlier := last_partial()) else {}
 
-    def publish(share: float, curve: pd.DataFrame) -> None:
-        # A resumed run replays what it had, and the curve on screen must not shrink meanwhile.
-        if earlier is None or len(curve) >= len(earlier.curve):
-            so_far = Sweep(curve, False, known)
-            stage = "; now refining them" if share > _FIRST_PASS else ""
-            report(0.9 * share, f"{len(curve)} done{stage}", so_far)
-            if X.shape[1] > 2:
-                # Too slow to make while the pointer waits.
-                for row in range(len(curve)):
-                    sketch(so_far.model_at(row, like))
+    def publish(index: int, share: float, so_far: SigmaSweep) -> None:
+        spec, size = specs[index], len(so_far.curve)
+        if spec.family in shown and size < len(shown[spec.family].curve):
+            return
+        shown[spec.family] = FamilyCurve(spec, so_far, share >= 1)
+        stage = "refining" if share > _FIRST_PASS else f"{size} done"
+        words = f"{FAMILIES[spec.family].title.lower()} metric, {stage}"
+        found = Sweep(shown, references.peek(data, count))
+        report(0.95 * (index + share) / len(specs), words, found)
+        for row in range(size):
+            prepare_preview(spec.model_at(so_far.curve, row))
 
-    curve = sigma_curve(
-        X, n_components, None, rho,
-        estimator=estimator, criterion=criterion, progress=publish, checkpoint=checkpoint,
-    )  # fmt: skip
-    report(0.9, "now the Gaussian mixtures and the kernel estimate", Sweep(curve, True, known))
-    result = Sweep(curve, True, references(data, n_components))
-    checkpoint.discard()
-    return result
+    for index, spec in enumerate(specs):
+        whole = _family_sweep(spec, partial(publish, index))
+        shown.pop(spec.family, None)
+        publish(index, 1, whole)
+        report(None, "Gaussian mixtures and a KDE")
+        baselines = references(data, count)
+    return Sweep({spec.family: shown[spec.family] for spec in specs}, baselines, True)
 
 
-@cached
-def sketch(model: Model) -> DensityPicture | Cloud:
-    """A quick fit that leaves the means where `model` has them; see `sketch_picture`."""
-    X = prepared(model.data).points
-    land = LAND(**model.parameters()).preview(X)
-    if X.shape[1] > 2:
-        return draw_cloud(land, SKETCH_DRAWS)
-    return section(land, _sketch_grid(model.data, (0, 1)))
-
-
-def sketch_picture(model: Model, axes: tuple[int, int] = (0, 1)) -> DensityPicture | None:
-    """In 2-D, made on the spot. Otherwise a marginal, or None until `sweep` has made the sketch."""
-    found = sketch(model) if prepared(model.data).n_dimensions == 2 else sketch.peek(model)
-    return marginal(found, _sketch_grid(model.data, axes)) if isinstance(found, Cloud) else found
+def _family_sweep(spec: SweepSpec, progress: Callable[[float, SigmaSweep], None]) -> SigmaSweep:
+    """Kept by itself, so that a change to one family's ρ costs the others nothing."""
+    key = sweep.call((spec,)).key
+    if (found := load(f"{key}:curve")) is None:
+        checkpoint = _Checkpoint(key)
+        found = sweep_sigma(
+            points_to_fold(spec.data), spec.n_components, None, spec.rho,
+            metric=spec.family, background=spec.background, estimator=spec.estimator,
+            criterion=spec.criterion, progress=progress, checkpoint=checkpoint,
+        )  # fmt: skip
+        with suppress(StorageError):
+            save(f"{key}:curve", found)
+        checkpoint.discard()
+    return found
 
 
 @cached
@@ -160,12 +185,9 @@ def normaliser_check(model: Model, component: int = 0) -> NormaliserCheck:
     """Fig. 4b, at sample sizes that are evenly spread on a logarithmic axis."""
     land = fitted(model)
     report(None, "drawing samples")
-    count = _CHECK_DRAWS[land.n_features_in_ == 2]
+    count = budget_of(model.data).normaliser_draws
     rows = np.unique(np.geomspace(10, count, _CHECK_ROWS).round().astype(int)) - 1
     estimates = land.importance_sampling(count, component).iloc[rows].reset_index(drop=True)
-    is_from_grid = land.integrator_ == "grid"
-    return NormaliserCheck(estimates, float(land.normalisers_[component]), is_from_grid)
-
-
-def _sketch_grid(data: DataSpec, axes: tuple[int, int]) -> Grid:
-    return Grid.over(terrain_of(data, axes).window, axes, _SKETCH_NODES)
+    return NormaliserCheck(
+        estimates, float(land.normalisers_[component]), land.integrator_ == "grid"
+    )

@@ -1,4 +1,4 @@
-"""The button that chooses σ, ρ and K, and puts them in the settings of every page."""
+"""The button that chooses the metric, σ, ρ and K, and puts them in the settings of every page."""
 
 from dataclasses import replace
 from typing import Any
@@ -8,35 +8,39 @@ from dash.exceptions import PreventUpdate
 
 from manifold_core.backend.cache import Call
 from manifold_core.backend.models import DIGITS, Chosen, Model, choose
-from manifold_core.backend.scales import rounded
+from manifold_core.backend.scales import rounded, scales_of
+from manifold_core.metrics import FAMILIES
 
-from .address import ADDRESS, change_settings, notify
+from .address import ADDRESS, Changes, change_settings
 from .controls import control
 from .data import data_spec
-from .fitting import CRITERION, ESTIMATOR, settings_of
+from .fitting import BACKGROUND, CRITERION, ESTIMATOR, settings_of
 from .jobs import Job
-from .model import RHO, K, scales
+from .live import Live
+from .model import RHO, K
 from .settings import Switch, View
 
-BUTTON, WANTED = "choose-model", "choose-model-wanted"
+BUTTON, WANTED, OUTCOME = "choose-model", "choose-model-wanted", "choose-model-outcome"
 CHOOSE_K = Switch("choose_k", "Choose K too (slower)", default=False)
 
 
 def _work(view: View) -> Call[Chosen]:
-    options: Any = view[ESTIMATOR], view[CRITERION]
+    options: Any = view[ESTIMATOR], view[BACKGROUND], view[CRITERION]
     return choose.call(data_spec(view), None if view[CHOOSE_K] else view[K], *options)
 
 
 CHOICE = Job("choice", _work, label="Choosing", start=Input(BUTTON, "n_clicks"))
+LIVE = Live("choice", "data", K, CHOOSE_K, ESTIMATOR, BACKGROUND, CRITERION)
 
 
 def chooser(view: View) -> html.Div:
-    """The button, its switch for K and its progress, for a sidebar."""
+    """The button, its switch for K, its progress and its outcome, for a sidebar."""
     return html.Div(
         [
-            html.Button("Choose σ and ρ for me", id=BUTTON, className="button primary"),
+            html.Button("Choose the metric for me", id=BUTTON, className="button primary"),
             control(CHOOSE_K, view),
             CHOICE.strip(),
+            LIVE.region(view, html.P(id=OUTCOME, className="outcome", role="status")),
             # Kept by the tab, since the search goes on while its user visits other pages.
             dcc.Store(id=WANTED, storage_type="session"),
         ],
@@ -44,15 +48,31 @@ def chooser(view: View) -> html.Div:
     )
 
 
-def within_limits(chosen: Chosen, view: View) -> Model:
-    """The chosen model, with a ρ that the settings accept."""
-    low, high = view.given(RHO.limits)
+def adopted(chosen: Chosen) -> Changes:
+    """The settings for a choice. Where Gaussians won, their flat metric would leave Geodesics
+    nothing to show, so the metric stays as it is."""
+    if (metric := chosen.metric) is None:
+        return {K: chosen.n_components}
+    low, high = scales_of(metric.data, metric.family).rho_range
     low, high = (rounded(end, DIGITS) for end in (1.01 * low / RHO.reach, 0.99 * high * RHO.reach))
-    model = chosen.model
-    if chosen.is_flat and model.rho > high:
-        # σ means nothing to a flat metric, and a small one needs less ρ to stay flat.
-        model = replace(model, sigma=scales(view).sigma)
-    return replace(model, rho=min(max(model.rho, low), high))
+    accepted = replace(metric, rho=min(max(metric.rho, low), high))
+    return settings_of(Model(accepted, chosen.n_components, means=chosen.means))
+
+
+@LIVE.callback(Output(OUTCOME, "children"), CHOICE.tick)
+def outcome(view: View, _tick: Any) -> Any:
+    if (chosen := CHOICE.result(view)) is None:
+        return ""
+    if (metric := chosen.metric) is None:
+        return [
+            html.Strong("Gaussians win. "),
+            f"None of {chosen.n_tried - 1} curved metrics clearly beat a Gaussian mixture with "
+            f"K = {chosen.n_components}, so the metric was left as it was.",
+        ]
+    return (
+        f"Best of {chosen.n_tried} tried: the {FAMILIES[metric.family].title.lower()} metric, "
+        f"σ = {metric.sigma:g}, ρ = {metric.rho:g}, K = {chosen.n_components}."
+    )
 
 
 clientside_callback(
@@ -71,18 +91,8 @@ clientside_callback(
 )
 def adopt(_tick: Any, is_wanted: Any, address: Any) -> bool:
     """Apply the choice once for each press, so that it never undoes the user's later changes."""
-    view = View(address)
-    chosen = CHOICE.result(view) if is_wanted else None
+    chosen = CHOICE.result(View(address)) if is_wanted else None
     if chosen is None:
         raise PreventUpdate
-    model = within_limits(chosen, view)
-    change_settings(settings_of(model))
-    values = f"σ = {model.sigma:g}, ρ = {model.rho:g} and K = {model.n_components}"
-    if chosen.is_flat:
-        notify(
-            f"No curved model clearly beat Gaussians here. With {values} the metric is flat, "
-            "and the LAND is a Gaussian mixture."
-        )
-    else:
-        notify(f"Chose {values}, out of {chosen.n_tried} settings.")
+    change_settings(adopted(chosen))
     return False

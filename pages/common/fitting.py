@@ -1,4 +1,4 @@
-"""What the Likelihood and Density pages share: the model in the address, and words about it."""
+"""What the Likelihood and Density pages share: the settings of a fit, and words about it."""
 
 from collections.abc import Mapping
 from typing import Any, cast
@@ -7,43 +7,36 @@ import numpy as np
 import pandas as pd
 from dash import html
 
-from manifold_core.backend.models import Means, Model
-from manifold_core.land.component import Estimator
+from manifold_core.backend.density_pictures import DensityPicture
+from manifold_core.backend.models import Means, Model, bounds_of_means
+from manifold_core.backend.scales import MetricSpec
+from manifold_core.land import MAX_FEATURES, Criterion, Estimator
+from manifold_core.metrics import FAMILIES
 
-from .address import Changes
-from .data import current_data, data_script, data_spec
+from .address import Changes, link
+from .data import DIMENSIONS, current_data, data_script, data_spec
 from .export import python
-from .model import RHO, SIGMA, K, shown_axes
-from .settings import Choice, Setting, View
+from .layout import statistic, workspace
+from .model import METRIC, RHO, SIGMA, K, metric_spec, shown_axes
+from .settings import Choice, Setting, Switch, View
 
 ESTIMATORS = {
     "maximum_likelihood": "Maximum likelihood",
     "riemannian": "Riemannian likelihood",
     "least_squares": "Least squares",
 }
-RIVALS = {
-    "gaussian_mixture": "a Gaussian mixture with the same K",
-    "gaussian_mixture_bic": "a Gaussian mixture chosen by BIC",
-    "kernel_density": "a kernel estimate",
-}
-# Scores closer than this, in nats a point, are called level.
-LEVEL = 0.01
-# Beyond so many points, in 2-D and above, cross-validation looks at samples of its folds.
-MOST_UNSAMPLED = {True: 6250, False: 250}
 
 
 class Starts(Setting[Means | None]):
     """One point for each component, as `x,y;x,y`."""
 
     def parse(self, text: str, view: View) -> Means:
-        X = current_data(view).points
         try:
             means = np.array([mean.split(",") for mean in text.split(";")], dtype=float)
         except ValueError:
             means = np.empty(0)
-        reach = 10 * np.ptp(X, axis=0).max()
-        low, high = X.min(axis=0) - reach, X.max(axis=0) + reach
-        if means.shape != (view[K], X.shape[1]) or not ((low <= means) & (means <= high)).all():
+        low, high = bounds_of_means(data_spec(view))
+        if means.shape != (view[K], len(low)) or not ((low <= means) & (means <= high)).all():
             raise ValueError("it must be one point near the data for each component")
         return tuple(map(tuple, means.tolist()))
 
@@ -59,6 +52,13 @@ ESTIMATOR = Choice(
     group="fit",
     help="The paper maximises the Riemannian likelihood, then re-normalises.",
 )
+BACKGROUND = Switch(
+    "background",
+    "Background component",
+    default=True,
+    group="fit",
+    help="A broad Student's t that takes the outliers. Only maximum likelihood has one.",
+)
 CRITERION = Choice(
     "criterion",
     "Choose σ by",
@@ -66,10 +66,14 @@ CRITERION = Choice(
     options={"held_out": "Held-out", "train": "Training", "posterior": "Posterior"},
     help="Training is the paper's rule, and can overfit; the posterior adds a prior to it.",
 )
-# The likelihood has many optima in μ. With these in the address, a model that was chosen by a
-# click or a search is the same on every page, in a copied link and in an exported script.
+# The likelihood has many optima in μ. With these in the URL, a model that was chosen by a click or
+# a search is the same on every page, in a copied link and in an exported script.
 MEANS = Starts(
-    "means", "The starting means", default=None, group="fit", follows=("data", "model", "estimator")
+    "means",
+    "The starting means",
+    default=None,
+    group="fit",
+    follows=("data", "model", "estimator", "background"),
 )
 COMPONENT = Choice(
     "component",
@@ -83,12 +87,25 @@ COMPONENT = Choice(
 
 def current_model(view: View) -> Model:
     estimator = cast(Estimator, view[ESTIMATOR])
-    return Model(data_spec(view), view[K], view[SIGMA], view[RHO], estimator, means=view[MEANS])
+    return Model(metric_spec(view), view[K], estimator, view[BACKGROUND], means=view[MEANS])
+
+
+def criterion_of(view: View) -> Criterion:
+    return cast(Criterion, view[CRITERION])
 
 
 def settings_of(model: Model) -> Changes:
-    """The settings under which `current_model` is this one."""
-    return {K: model.n_components, SIGMA: model.sigma, RHO: model.rho, MEANS: model.means}
+    """The settings under which `current_model` has this metric and these components."""
+    metric = model.metric
+    scales: Changes = {METRIC: metric.family, SIGMA: metric.sigma, RHO: metric.rho}
+    return {**scales, K: model.n_components, MEANS: model.means}
+
+
+def metric_statistics(metric: MetricSpec) -> list[html.Span]:
+    """The first numbers of a caption."""
+    title = FAMILIES[metric.family].title
+    values = {"Metric": title, "σ": f"{metric.sigma:g}", "ρ": f"{metric.rho:g}"}
+    return [statistic(*pair) for pair in values.items()]
 
 
 def axis_titles(view: View) -> list[str]:
@@ -108,28 +125,41 @@ def model_script(view: View, model: Model) -> str:
     return data_script(view) + "from manifold_core import LAND\n\n" + fit
 
 
-def verdict(score: float, rivals: Mapping[str, float], subject: str = "The LAND") -> str:
-    """Who wins on held-out points, in plain words. `rivals` are keyed as `RIVALS` is."""
-    same = score - rivals["gaussian_mixture"]
-    first = f"{subject} {margin(same)} {RIVALS['gaussian_mixture']}"
-    name = max(rivals.keys() - {"gaussian_mixture"}, key=lambda key: (rivals[key], key))
-    lead = score - rivals[name]
-    joint = "but" if (same >= LEVEL) != (lead >= LEVEL) and same > lead else "and"
-    return f"{first}, {joint} {margin(lead)} {RIVALS[name]}."
+def fit_warning(*pictures: DensityPicture) -> html.P | None:
+    """For a caption, if a fit behind these pictures missed a tolerance."""
+    words = []
+    if not all(picture.is_normalised for picture in pictures):
+        words.append(
+            "The normaliser missed its tolerance, so the density may not integrate to 1. "
+            "Try a larger σ or ρ."
+        )
+    if not all(picture.converged for picture in pictures):
+        words.append("EM stopped before it converged. Try fewer components.")
+    return html.P(" ".join(words), className="fit-warning") if words else None
 
 
-def folds_note(view: View) -> str:
-    """The sentence owed when held-out scores rest on samples."""
-    count, dimensions = current_data(view).points.shape
-    is_sampled = count > MOST_UNSAMPLED[dimensions == 2]
-    return "Each fold is fitted and scored on a random sample of its points." if is_sampled else ""
-
-
-def margin(lead: float) -> str:
-    """The verb between two models, the first of which leads by so many nats a point."""
-    if abs(lead) < LEVEL:
-        return "is level with"
-    return f"is {abs(lead):.2f} nats a point {'better' if lead > 0 else 'worse'} than"
+def too_many_dimensions(view: View, title: str, question: str) -> html.Div | None:
+    """The whole page, if the data has more dimensions than a LAND takes."""
+    if (count := current_data(view).n_dimensions) <= MAX_FEATURES:
+        return None
+    ways = [
+        link(
+            f"Keep {MAX_FEATURES} dimensions",
+            changes={DIMENSIONS: MAX_FEATURES},
+            className="button primary",
+        ),
+        link(f"Geodesics in all {count}", "/geodesics", className="button"),
+        link("Choose on the Data page", "/", className="button"),
+    ]
+    parts = [
+        html.H2(f"A LAND takes at most {MAX_FEATURES} dimensions, and this data has {count}"),
+        html.P(
+            "In more, sampling cannot normalise its density, so likelihoods would mean nothing. "
+            "Geodesics and distances need no normaliser, and work as they are."
+        ),
+        html.Div(ways, className="ways-on"),
+    ]
+    return workspace(title, question, [], html.Section(parts, className="panel dimension-limit"))
 
 
 def signed(value: float, digits: int = 2) -> str:
@@ -137,17 +167,6 @@ def signed(value: float, digits: int = 2) -> str:
 
 
 def with_sampling_error(estimate: Mapping[Any, float] | pd.Series) -> str:
-    """A sampled `normaliser` and its `standard_error`, with no exponent below a million."""
+    """A `normaliser` and its `standard_error`, with no exponent below a million."""
     value, error = f"{estimate['normaliser']:.4g}", f"{estimate['standard_error']:.2g}"
     return f"{float(value):g} ± {float(error):g}"
-
-
-def with_error(score: pd.Series) -> str:
-    """A `held_out` score and its standard error, with digits enough to show that."""
-    digits = 2 if score["held_out_error"] >= 0.01 else 3
-    return f"{signed(score['held_out'], digits)} ± {score['held_out_error']:.{digits}f}"
-
-
-def pending(text: str) -> html.P:
-    """A caption that fades its plot, which belongs to earlier settings."""
-    return html.P(text, className="pending")

@@ -68,6 +68,12 @@ class Job(Generic[Result]):
         call = self.work(view)
         return None if call is None else call.partial()
 
+    def so_far(self, view: View) -> Any:
+        """The result, or else the latest partial result, or None."""
+        # The partial result is deleted once the whole is stored, so it must be read first.
+        partial = self.partial(view)
+        return self.result(view) or partial
+
     def strip(self) -> html.Div:
         """One line with the progress, the place in the queue or the failure, and buttons."""
         about: dict[str, Any] = {"aria-label": self.label}

@@ -19,10 +19,11 @@ def workspace(
     )
 
 
-def folded(title: str, *children: Any, kind: str = "") -> html.Details:
+def folded(title: str, *children: Any, kind: str = "", is_open: bool = False) -> html.Details:
     return html.Details(
         [html.Summary(title), html.Div(list(children), className="stack")],
         className=f"folded {kind}",
+        open=is_open,
     )
 
 

@@ -1,5 +1,6 @@
 """The settings that the Geodesics, Likelihood and Density pages share."""
 
+from manifold_core.backend.models import default_components
 from manifold_core.backend.scales import PAPER_FAMILY, MetricSpec, opening_family, scales_of
 from manifold_core.metrics import FAMILIES, Scales
 
@@ -75,7 +76,7 @@ RHO = Number(
 K = Integer(
     "k",
     "Components K",
-    default=lambda view: current_data(view).n_components,
+    default=lambda view: default_components(data_spec(view)),
     limits=(1, MAX_COMPONENTS),
     group="model",
     follows=("data",),

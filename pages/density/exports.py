@@ -1,153 +1,182 @@
-"""The numbers and the script behind the Density plot."""
+"""The numbers and the script behind the Density plot.
+
+Places are in the columns' own units, and densities are per unit of those.
+"""
 
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from manifold_core.backend.density import MARGINAL_DRAWS, N_SAMPLES, Details
-from manifold_core.backend.density_pictures import DensityPicture, Grid
+from manifold_core.backend.clusters import N_RESAMPLES, Clusters
+from manifold_core.backend.density import N_SAMPLES, Details, row_scores
+from manifold_core.backend.density_pictures import DensityPicture, Plane
+from manifold_core.backend.geodesics import terrain_of
 
+from ..common.data import current_data, data_spec
 from ..common.export import coordinates_table, python, rows_table
-from ..common.fitting import axis_titles, model_script
+from ..common.fitting import model_script
 from ..common.settings import View
+from ..common.verdicts import scores_frame
 from .scene import Scene
-from .settings import STUDY
+from .settings import CLUSTERS, STUDY, n_clusters_of
 
 
 def grid_table(view: View, pictures: Mapping[str, DensityPicture]) -> pd.DataFrame:
-    """A row for each node, and a column of log densities for each picture."""
-    places = next(iter(pictures.values())).grid.places
-    values = [picture.log_density.ravel() for picture in pictures.values()]
-    return pd.DataFrame(np.column_stack([places, *values]), columns=[*axis_titles(view), *pictures])
+    """A row for each node, and a column for each picture, whose key ends the column's name."""
+    first = next(iter(pictures.values()))
+    places = current_data(view).to_frame(first.grid.nodes(first.means[0]))
+    quantity = "log_marginal_density" if first.kind == "marginal" else "log_density"
+    values = {quantity + ending: each.log_density.ravel() for ending, each in pictures.items()}
+    return pd.concat([places.iloc[:, list(first.grid.axes)], pd.DataFrame(values)], axis=1)
 
 
 def density_table(view: View) -> pd.DataFrame:
     scene, _ = _fitted(view)
-    column = "log_marginal_density" if scene.is_marginal else "log_density"
-    pictures = scene.study.pictures
-    return grid_table(
-        view,
-        {f"{column}_{name}" if scene.rival else column: pictures[name] for name in scene.names},
-    )
+    pictures = scene.pictures.items()
+    return grid_table(view, {f"_{name}" * bool(scene.rival): each for name, each in pictures})
 
 
 def points_table(view: View) -> pd.DataFrame:
-    scene, details = _fitted(view)
-    rows = details.points.index.to_numpy()
-    places = coordinates_table(scene.data, scene.data.points[rows])
-    return rows_table(scene.data, pd.concat([places.set_axis(rows), details.points], axis=1), rows)
+    scene, _ = _fitted(view)
+    scores = row_scores(scene.model)
+    rows = scores.index.to_numpy()
+    places = coordinates_table(scene.data, scene.data.points[rows]).set_axis(rows)
+    results = scores.assign(log_density=scene.log_densities(scores))
+    results.insert(1, "cluster", _clusters(view).labels[rows].astype(int))
+    return rows_table(scene.data, pd.concat([places, results], axis=1), rows)
+
+
+def clusters_table(view: View) -> pd.DataFrame:
+    if (found := _clusters(view)).stability is None:
+        raise ValueError("Wait until the clusters are resampled.")
+    table = pd.DataFrame({"size": found.sizes, "stability": np.r_[np.nan, found.stability]})
+    return table[table["size"] > 0].reset_index(names="cluster")
 
 
 def tangent_table(view: View) -> pd.DataFrame:
     scene, details = _fitted(view)
     names = [f"normal {name}" for name in scene.data.axis_names]
     places = pd.DataFrame(details.tangent[scene.component], columns=names)
-    return rows_table(scene.data, places.assign(component=scene.component + 1), details.drawn)
+    return rows_table(scene.data, places.assign(component=scene.component + 1), details.drawn.index)
 
 
 def components_table(view: View) -> pd.DataFrame:
     scene, details = _fitted(view)
     names, count = scene.data.axis_names, scene.model.n_components
-    means = scene.study.pictures[scene.model.estimator].means
     pairs = [f"covariance {first}, {second}" for first in names for second in names]
     parts = [
-        pd.DataFrame({"component": np.arange(1, count + 1)}),
+        pd.DataFrame({"component": np.arange(1, count + 1)}, dtype=object),
         details.components,
-        coordinates_table(scene.data, means, reconstruct=True).add_prefix("mean "),
+        coordinates_table(scene.data, scene.means, reconstruct=True).add_prefix("mean "),
         pd.DataFrame(details.covariances.reshape(count, -1), columns=pairs),
     ]
-    return pd.concat(parts, axis=1)
+    table = pd.concat(parts, axis=1)
+    if details.background_weight is not None:
+        table.loc[count, ["component", "weight"]] = ["background", details.background_weight]
+    return table
 
 
 def samples_table(view: View) -> pd.DataFrame:
     scene, details = _fitted(view)
     places = coordinates_table(scene.data, details.samples, reconstruct=True)
-    return pd.concat([places, pd.Series(details.sample_clusters, name="component")], axis=1)
+    return pd.concat([places, pd.Series(details.sample_components, name="component")], axis=1)
 
 
 def scores_table(view: View) -> pd.DataFrame:
-    if (study := STUDY.result(view)) is None:
+    if (study := STUDY.result(view)) is None or (own := Scene(view, study).own_score) is None:
         raise ValueError("Wait until the models are scored.")
-    return pd.DataFrame(study.scores).T.reset_index(names="model")
+    return scores_frame(study.scores, own)
 
 
 def script(view: View) -> str:
     scene, _ = _fitted(view)
-    picture = scene.study.pictures[scene.model.estimator]
-    source = model_script(view, scene.model) + python(
+    source = model_script(view, scene.model) + picture_lines(view, scene.plane)
+    source += _rival_lines(scene) + "\n"
+    return source + python(
         """
-        log_density, cluster = land.score_samples(X), land.predict(X) + 1
+        # Each point's numbers. `data.to_frame` puts places in the columns' own units.
+        import numpy as np
+
+        from manifold_core import GeodesicClustering, cluster_stability
+
+        log_density = land.score_samples(X) - np.log(data.axis_scale).sum()
+        component, background = land.predict(X) + 1, land.background_proba(X)
         tangent = land.normal_coordinates(X, component=$component)
-        samples, _ = land.sample($count)
-        print(land.weights_, land.means_, log_density.mean(), sep="\\n")
+        samples, means = data.to_frame(land.sample($count)[0]), data.to_frame(land.means_)
+        clustering = GeodesicClustering($n_clusters).fit(X)
+        cluster, stability = clustering.labels_ + 1, cluster_stability(clustering, X, $n_resamples)
+        print(land.weights_, land.background_weight_, means, stability, sep="\\n")
+
+        # Held-out scores, all on the same folds, and the paired error of each difference.
+        from manifold_core.baselines.density import reference_held_out
+        from manifold_core.folds import compare
+        from manifold_core.land import held_out_scores
+
+        scores = reference_held_out(X, land.n_components)
+        for estimator in $estimators:
+            unfitted = LAND(**land.get_params() | {"estimator": estimator})
+            scores[estimator] = held_out_scores(unfitted, X)
+        for name, score in scores.items():
+            print(name, score.mean, compare(scores[land.estimator], score))
         """,
         component=scene.component,
         count=N_SAMPLES,
-    )
-    source += grid_lines(picture.grid)
-    source += picture_lines(picture, "picture", "land", scene.plane.through) + _rival_lines(scene)
-    estimators = [name for name in scene.names if name != "gaussian_mixture"]
-    return f"{source}\n" + python(
-        """
-        # Held-out scores, all on the same folds.
-        from manifold_core import sigma_curve
-        from manifold_core.baselines.density import reference_scores
-
-        scores = reference_scores(X, land.n_components)
-        for estimator in $estimators:
-            curve = sigma_curve(X, land.n_components, [land.sigma], land.rho, estimator=estimator)
-            scores.loc[estimator] = curve[scores.columns].iloc[0]
-        print(scores)
-        """,
-        estimators=estimators,
+        n_clusters=n_clusters_of(view) or "auto",
+        n_resamples=N_RESAMPLES,
+        estimators=[name for name in scene.pictures if name != "gaussian_mixture"],
     )
 
 
-def grid_lines(grid: Grid) -> str:
+def picture_lines(view: View, plane: Plane) -> str:
+    """Lines that draw the variable `land` into the variable `picture`."""
     return "\n" + python(
         """
-        # The picture, as log densities indexed [y, x].
-        import numpy as np
+        # The picture: log densities per unit of the columns' own units, indexed [y, x].
+        from numpy import array
 
-        from manifold_core.backend import density_pictures as pictures
+        from manifold_core.backend.density_pictures import Plane, land_picture
 
-        grid = pictures.Grid(np.linspace(*$xs), np.linspace(*$ys), axes=$axes)
+        window, plane = array($window), Plane($axes, through=$through)
+        drawn = land_picture(land, window, plane)
+        picture = drawn.in_units(data.axis_scale).log_density
         """,
-        xs=(grid.xs[0], grid.xs[-1], len(grid.xs)),
-        ys=(grid.ys[0], grid.ys[-1], len(grid.ys)),
-        axes=grid.axes,
+        window=terrain_of(data_spec(view), plane.axes).window,
+        axes=plane.axes,
+        through=plane.through,
     )
-
-
-def picture_lines(picture: DensityPicture, name: str, land: str, through: int | None = None) -> str:
-    """Lines that draw `picture` of the variable `land` into the variable `name`."""
-    if picture.effective_draws is not None:
-        cloud = f"cloud = pictures.draw_cloud({land}, {MARGINAL_DRAWS})\n"
-        return f"{cloud}{name} = pictures.marginal(cloud, grid).log_density\n"
-    return f"{name} = pictures.section({land}, grid, {through or 0}).log_density\n"
 
 
 def _rival_lines(scene: Scene) -> str:
+    if scene.rival is None:
+        return ""
     if scene.rival == "least_squares":
-        [other] = set(scene.names) - {scene.model.estimator}
-        fit = 'rival = LAND(**land.get_params() | {"estimator": $other, "means_init": None}).fit(X)'
-        lines = picture_lines(
-            scene.study.pictures[other], "rival_picture", "rival", scene.plane.through
-        )
-        return "\n" + python(fit, other=other) + lines
-    if scene.rival == "gaussian_mixture":
-        through = "None" if scene.is_marginal else f"land.means_[{scene.plane.through or 0}]"
-        return (
-            "\nfrom manifold_core.baselines.density import fit_gaussian_mixture\n\n"
-            "rival = fit_gaussian_mixture(X, land.n_components)\n"
-            f"rival_picture = pictures.gaussian_picture(rival, grid, {through}).log_density\n"
-        )
-    return ""
+        [other] = scene.pictures.keys() - {scene.model.estimator}
+        lines = """
+        rival = LAND(**land.get_params() | {"estimator": $other, "means_init": None}).fit(X)
+        beside = land_picture(rival, window, plane)
+        """
+    else:
+        other = scene.rival
+        lines = """
+        from manifold_core.backend.density_pictures import gaussian_picture
+        from manifold_core.baselines.density import fit_gaussian_mixture
+
+        rival = fit_gaussian_mixture(X, land.n_components)
+        beside = gaussian_picture(rival, drawn, plane.through or 0)
+        """
+    last = "rival_picture = beside.in_units(data.axis_scale).log_density\n"
+    return "\n" + python(lines, other=other) + last
 
 
 def _fitted(view: View) -> tuple[Scene, Details]:
-    scene = Scene(view)
-    if scene.details is None:
+    study = STUDY.so_far(view)
+    if study is None or study.details is None:
         raise ValueError("Wait until the model is fitted.")
-    return scene, scene.details
+    return Scene(view, study), study.details
+
+
+def _clusters(view: View) -> Clusters:
+    if (found := CLUSTERS.so_far(view)) is None:
+        raise ValueError("Wait until the clusters are found.")
+    return found

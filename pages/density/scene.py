@@ -1,145 +1,149 @@
-"""One view of the Density page: what is known of its model so far, as a figure and a caption."""
+"""One view of the Density page: what is known of its model so far, and the figure of that."""
 
-from typing import Any, cast
+from dataclasses import replace
+from typing import cast
 
 import numpy as np
-from dash import html
+import pandas as pd
 
-from manifold_core.arrays import Floats
-from manifold_core.backend.density import Study, ellipses
-from manifold_core.backend.geodesics import terrain_of
+from manifold_core.arrays import Floats, Integers
+from manifold_core.backend.clusters import Clusters
+from manifold_core.backend.density import MAX_DRAWN, Study, grid_of, previews
+from manifold_core.backend.density_pictures import ellipses
+from manifold_core.backend.models import Means
+from manifold_core.folds import HeldOut, compare
 
 from ..common.data import colour_values, current_data
-from ..common.fitting import (
-    COMPONENT,
-    ESTIMATORS,
-    axis_titles,
-    folds_note,
-    margin,
-    plane_revision,
-    verdict,
-    with_error,
-)
-from ..common.layout import statistic
+from ..common.fitting import COMPONENT, ESTIMATORS, axis_titles, plane_revision
 from ..common.settings import View
+from ..common.verdicts import margin, verdict, with_error
 from ..figures import density as draw
 from ..figures.labelling import labelled
-from ..figures.points import point_traces, sample_note
+from ..figures.points import shown_rows
 from ..figures.theme import Figure, Trace
-from .settings import LINES, POINTS, SAMPLES, SCALE, SHOW, STUDY, model_of, plane_of, rival_of
-
-N_UNLIKELY = 8
+from .settings import (
+    CLUSTERS,
+    LINES,
+    POINTS,
+    SAMPLES,
+    SCALE,
+    SHOW,
+    STUDY,
+    model_of,
+    plane_of,
+    rival_of,
+)
 
 
 class Scene:
-    """`study` stands in for the page's own job, for a caller that has computed one."""
+    """Its pictures and log densities are per unit of the columns' own units, like the axes."""
 
-    def __init__(self, view: View, study: Study | None = None) -> None:
-        self.view, self.data = view, current_data(view)
+    def __init__(
+        self, view: View, study: Study, clusters: Clusters | None = None, is_preview: bool = False
+    ) -> None:
+        self.view, self.data, self.clusters = view, current_data(view), clusters
         self.model, self.plane, self.rival = model_of(view), plane_of(view), rival_of(view)
-        self.terrain = terrain_of(self.model.data, self.plane.axes)
+        self.details, self.scores, self.is_preview = study.details, study.scores, is_preview
         self.component = int(view[COMPONENT]) - 1
-        if study is None:
-            # The partial result is deleted once the whole is stored, so it must be read first.
-            partial = STUDY.partial(view)
-            study = STUDY.result(view) or partial
-        self.study = study or Study()
-        self.details = self.study.details
         self.is_tangent = view[SHOW] == "tangent"
-        self.is_marginal = not self.terrain.is_flat and self.plane.through is None
+        # From left to right.
+        names = sorted(study.pictures, key=lambda name: name == self.rival)
+        self.pictures = {n: study.pictures[n].in_units(self.data.axis_scale) for n in names}
 
     @property
     def is_drawn(self) -> bool:
-        return self.details is not None if self.is_tangent else bool(self.study.pictures)
+        return self.details is not None if self.is_tangent else bool(self.pictures)
 
     @property
-    def names(self) -> list[str]:
-        """The pictures from left to right."""
-        return sorted(self.study.pictures, key=lambda name: name == self.rival)
+    def means(self) -> Means:
+        return tuple(map(tuple, self.pictures[self.model.estimator].means.tolist()))
 
-    def figure(self) -> Figure:
-        # Normal coordinates are not in the columns' units.
-        axes = None if self.is_tangent and self.is_drawn else self.plane.axes
-        return labelled(self._figure(), self.data, axes)
+    @property
+    def own_score(self) -> HeldOut | None:
+        return self.scores.get(self.model.estimator)
 
-    def _figure(self) -> Figure:
-        titles, revision = axis_titles(self.view), plane_revision(self.view)
-        if not self.is_drawn:
-            points = point_traces(self.terrain.plane)
-            return draw.bare_figure(self.terrain.window, points, titles, revision)
-        if self.is_tangent:
-            return self._tangent_figure(titles)
-        kind = "Marginal density" if self.is_marginal else "Density in the slice"
-        return draw.density_figure(
-            {self._heading(name): self.study.pictures[name] for name in self.names},
-            self._traces(),
-            titles,
-            revision,
-            log=self.view[SCALE] == "log",
-            lines=cast(draw.Lines, self.view[LINES]),
-            quantity="Density" if self.terrain.is_flat else kind,
-        )
-
-    def caption(self) -> list[Any]:
-        model = self.model
-        values = {"σ": f"{model.sigma:g}", "ρ": f"{model.rho:g}", "K": str(model.n_components)}
-        first: list[Any] = [statistic(*pair) for pair in values.items()]
-        if not self.is_drawn:
-            return [html.P([*first, "Not fitted yet."])]
-        notes = [self.verdict(), folds_note(self.view)] if self.rival else []
-        notes += self._notes()
-        return [html.P(first), html.P(" ".join(filter(None, notes)))]
+    def log_densities(self, rows: pd.DataFrame) -> pd.Series:
+        """Those of some `row_scores`."""
+        return rows["log_density"] - np.log(self.data.axis_scale).sum()
 
     def verdict(self) -> str:
-        scores = {name: score["held_out"] for name, score in self.study.scores.items()}
-        if self.rival == "least_squares" and set(self.names) <= scores.keys():
-            left, right = self.names
-            lead = margin(scores[left] - scores[right])
-            return f"On held-out points, {ESTIMATORS[left].lower()} {lead} least squares."
-        if "gaussian_mixture" not in scores:
+        if self.rival == "least_squares" and self.rival in self.scores and len(self.scores) > 1:
+            left, right = self.pictures
+            lead = margin(compare(self.scores[left], self.scores[right]), "least squares")
+            return f"In held-out log-likelihood, {ESTIMATORS[left].lower()} {lead}."
+        if self.own_score is None or "gaussian_mixture" not in self.scores:
             return ""
-        rivals = {name: score for name, score in scores.items() if name not in ESTIMATORS}
-        return verdict(scores[self.model.estimator], rivals, "On held-out points, this LAND")
+        return verdict(self.own_score, self.scores, "In held-out log-likelihood, this LAND")
+
+    def figure(self) -> Figure:
+        titles, revision = axis_titles(self.view), plane_revision(self.view)
+        if self.is_tangent and self.is_drawn:
+            # Normal coordinates are not in the columns' units.
+            return labelled(self._tangent_figure(titles, revision), self.data)
+        if self.is_drawn:
+            figure = draw.density_figure(
+                {self._heading(name): picture for name, picture in self.pictures.items()},
+                self._traces(),
+                titles,
+                revision,
+                log=self.view[SCALE] == "log",
+                lines="none" if self.is_preview else cast(draw.Lines, self.view[LINES]),
+                coloured_means=self.view[POINTS] == "component" and not self.rival,
+            )
+        else:
+            grid = grid_of(self.model.data, self.plane)
+            figure = draw.bare_figure(grid, self._traces(), titles, revision)
+        return labelled(figure, self.data, self.plane.axes)
+
+    @property
+    def _rows(self) -> Integers:
+        return shown_rows(len(self.data.points), MAX_DRAWN)
 
     def _heading(self, name: str) -> str:
         title = ESTIMATORS.get(name, "Gaussian mixture")
         if self.rival == "gaussian_mixture" and name != self.rival:
             title = "LAND"
-        if (score := self.study.scores.get(name)) is None:
-            return f"<b>{title}</b><br>held-out: not scored yet"
-        return f"<b>{title}</b><br>held-out {with_error(score)} nats"
+        if (score := self.scores.get(name)) is None:
+            return f"<b>{title}</b><br>not scored yet"
+        return f"<b>{title}</b><br>held-out {with_error(score.mean, score.error)}"
+
+    def _places(self, rows: Integers) -> Floats:
+        return self.data.points[np.ix_(rows, self.plane.axes)]
 
     def _traces(self) -> list[Trace]:
-        details, plane = self.details, self.terrain.plane
-        if details is None:
-            return point_traces(plane)
-        # Clusters, likelihoods and samples are one model's, and would be wrong under the other.
+        rows, details = self._rows, self.details
+        # Components, densities and samples are one model's, and would be wrong under the other.
         if self.rival:
-            return draw.row_traces(plane[details.drawn], details.drawn, size=3.5)
-        traces = self._point_traces(plane[details.drawn])
-        if self.view[SAMPLES]:
+            return draw.row_traces(self._places(rows), rows, **draw.point_style(len(rows), 4))
+        traces = self._point_traces(self._places(rows))
+        if details is not None and self.view[SAMPLES]:
             traces.append(draw.sample_trace(details.samples[:, self.plane.axes]))
-        if self.view[POINTS] == "likelihood":
-            rows = details.least_likely(N_UNLIKELY).index
-            traces.append(draw.unlikely_trace(plane[rows], list(self.data.row_ids.iloc[rows])))
+        if details is not None and self.view[POINTS] == "likelihood":
+            rows = details.least_likely.index.to_numpy()
+            ids = list(self.data.row_ids.iloc[rows])
+            traces.append(draw.unlikely_trace(self._places(rows), ids))
         return traces
 
     def _point_traces(self, places: Floats) -> list[Trace]:
-        assert self.details is not None
-        rows, images = self.details.drawn, self.data.image_shape is not None
-        scored = self.details.points.loc[rows]
-        if self.view[POINTS] == "likelihood":
-            values = scored["log_density"].rename("Log density of a point")
+        rows, colour, images = self._rows, self.view[POINTS], self.data.image_shape is not None
+        style = draw.point_style(len(rows)) | {"images": images}
+        if colour == "column" and (column := colour_values(self.view)) is not None:
+            return draw.row_traces(places, rows, column.iloc[rows], **style)
+        if colour == "cluster" and self.clusters and len(self.clusters.sizes) > 2:
+            labels = self.clusters.labels[rows]
+            return draw.group_traces(places, rows, labels, "Cluster", "Noise", images=images)
+        if colour == "component" and self.details:
+            scored = self.details.drawn
+            labels = scored["component"].where(scored["background"] <= 0.5, 0).to_numpy()
+            return draw.group_traces(places, rows, labels, "Component", "Background", images=images)
+        if colour == "likelihood" and self.details:
+            values = self.log_densities(self.details.drawn).rename("Log density of a point")
             # One outlier would otherwise leave all other points the same colour.
             limits = {"cmin": values.quantile(0.02), "cmax": values.max()}
-            return draw.row_traces(places, rows, values, images=images, **limits)
-        if self.view[POINTS] == "column" and (column := colour_values(self.view)) is not None:
-            return draw.row_traces(places, rows, column.iloc[rows], images=images)
-        if self.view[POINTS] == "cluster" and self.model.n_components > 1:
-            return draw.cluster_traces(places, rows, scored["cluster"].to_numpy(), images=images)
-        return draw.row_traces(places, rows, images=images, size=5 if len(rows) <= 1000 else 2.5)
+            return draw.row_traces(places, rows, values, **style, **limits)
+        return draw.row_traces(places, rows, **style)
 
-    def _tangent_figure(self, titles: list[str]) -> Figure:
+    def _tangent_figure(self, titles: list[str], revision: str) -> Figure:
         assert self.details is not None
         axes, component = self.plane.axes, self.component
         covariance = self.details.covariances[component][np.ix_(axes, axes)]
@@ -147,43 +151,15 @@ class Scene:
             self._point_traces(self.details.tangent[component][:, axes]),
             ellipses(covariance, draw.DEVIATIONS),
             titles,
-            f"{plane_revision(self.view)} tangent {component}",
+            f"{revision} tangent {component}",
             component,
         )
 
-    def _notes(self) -> list[str]:
-        count = len(self.terrain.X)
-        notes = [self._about_picture()]
-        if (outside := self.terrain.n_outside) and not self.is_tangent:
-            notes.append(f"Zoom out to find {outside:,} far outlier{'s' * (outside > 1)}.")
-        if self.details is not None:
-            if self.details.n_fitted < count:
-                notes.append(f"Fitted to a random {self.details.n_fitted:,} points.")
-            if len(self.details.points) < count:
-                notes.append(f"A random {len(self.details.points):,} points are scored.")
-            if not self.details.converged:
-                notes.append("The search for the means stopped at its limit of steps.")
-        return [*notes, sample_note(count)]
 
-    def _about_picture(self) -> str:
-        dimensions, is_geodesic = self.data.n_dimensions, self.view[LINES] == "geodesic"
-        if self.is_tangent:
-            shown = "" if self.terrain.is_flat else f" Two of {dimensions} coordinates are shown."
-            return (
-                f"The data as seen from mean {self.component + 1}: geodesics from it are straight "
-                f"here, and keep their length. Zoom out for points far from it.{shown}"
-            )
-        if self.is_marginal:
-            draws = self.study.pictures[self.model.estimator].effective_draws
-            return (
-                f"A marginal of the {dimensions}-D density, smoothed from importance samples "
-                f"({draws:,.0f} effective)." + " Geodesic contours need a slice." * is_geodesic
-            )
-        if not self.terrain.is_flat:
-            return (
-                f"A coarse slice of the {dimensions}-D density through mean {self.component + 1}; "
-                "the points and the other means are projected on it."
-            )
-        if is_geodesic:
-            return "Contours lie 1 and 2 standard deviations from each mean, along geodesics."
-        return ""
+def current_scene(view: View, shown_means: Means | None = None) -> Scene:
+    """What the page's jobs have found, and until they have a picture, a preview."""
+    study, clusters = STUDY.so_far(view) or Study(), CLUSTERS.so_far(view)
+    if study.pictures or view[SHOW] == "tangent":
+        return Scene(view, study, clusters)
+    pictures = previews(model_of(view), plane_of(view), rival_of(view), shown_means)
+    return Scene(view, replace(study, pictures=pictures), clusters, is_preview=True)

@@ -1,18 +1,22 @@
-"""The Density page's settings, and the job that they name."""
+"""The Density page's settings, and the jobs that they name."""
 
 from dataclasses import replace
 from typing import cast
 
-from manifold_core.backend.density import Plane, Rival, study
+from manifold_core.backend.cache import Call
+from manifold_core.backend.clusters import Clusters, clusters
+from manifold_core.backend.density import Rival, budget_of, study
+from manifold_core.backend.density_pictures import Plane
 from manifold_core.backend.models import Model
 
-from ..common.data import current_data
+from ..common.data import data_spec
 from ..common.fitting import COMPONENT, current_model
 from ..common.jobs import Job
 from ..common.model import shown_axes
 from ..common.settings import Choice, Switch, View
 
 COMPARISONS = ["gaussian_mixture", "least_squares"]
+MAX_CLUSTERS = 24
 
 SHOW = Choice(
     "show",
@@ -40,8 +44,22 @@ POINTS = Choice(
     "points",
     "Colour points by",
     default="cluster",
-    options={"cluster": "Cluster", "likelihood": "Likelihood", "column": "Column"},
+    options={
+        "cluster": "Cluster",
+        "component": "Component",
+        "likelihood": "Log density",
+        "column": "A column",
+    },
     group="density",
+)
+N_CLUSTERS = Choice(
+    "clusters",
+    "Number of clusters",
+    default="auto",
+    options={"auto": "As many as valleys separate"}
+    | {str(count): str(count) for count in range(1, MAX_CLUSTERS + 1)},
+    group="density",
+    follows=("data",),
 )
 SAMPLES = Switch("samples", "Samples from the model", default=False, group="density")
 SECTION = Choice(
@@ -64,12 +82,12 @@ NORMALISER = Choice(
 
 def model_of(view: View) -> Model:
     """Above 2-D there is no grid, so the choice of normaliser changes nothing."""
-    is_sampled = view[NORMALISER] == "importance" and current_data(view).n_dimensions == 2
+    is_sampled = view[NORMALISER] == "importance" and budget_of(data_spec(view)).is_2d
     return replace(current_model(view), normaliser="importance" if is_sampled else "auto")
 
 
 def plane_of(view: View) -> Plane:
-    is_slice = view[SECTION] == "slice" and current_data(view).n_dimensions > 2
+    is_slice = view[SECTION] == "slice" and not budget_of(data_spec(view)).is_2d
     return Plane(shown_axes(view), int(view[COMPONENT]) - 1 if is_slice else None)
 
 
@@ -77,8 +95,17 @@ def rival_of(view: View) -> Rival | None:
     return cast(Rival, view[SHOW]) if view[SHOW] in COMPARISONS else None
 
 
+def n_clusters_of(view: View) -> int | None:
+    return None if view[N_CLUSTERS] == "auto" else int(view[N_CLUSTERS])
+
+
+def _clusters_call(view: View) -> Call[Clusters]:
+    return clusters.call(data_spec(view), n_clusters_of(view))
+
+
 STUDY = Job(
     "density",
     lambda view: study.call(model_of(view), plane_of(view), rival_of(view)),
     label="The density",
 )
+CLUSTERS = Job("clusters", _clusters_call, label="The clusters")

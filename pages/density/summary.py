@@ -1,105 +1,152 @@
-"""The tables beside the density: held-out scores, components and the least likely points."""
+"""The tables beside the density: the verdict, clusters, components and the least likely points."""
 
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from dash import html
 
+from manifold_core.backend.clusters import N_RESAMPLES, Clusters
 from manifold_core.backend.density import Details
+from manifold_core.folds import compare
 
 from ..common.address import link
-from ..common.fitting import folds_note, signed, with_error, with_sampling_error
+from ..common.fitting import signed, with_sampling_error
 from ..common.layout import diagnostics
 from ..common.model import K
+from ..common.verdicts import lead_text, sample_caveat, with_error
 from ..figures.likelihood import REFERENCES
-from .scene import N_UNLIKELY, Scene
-from .settings import POINTS
+from ..figures.points import as_text
+from .scene import Scene
+from .settings import POINTS, SHOW
+
+# By the verdicts against as many Gaussians, and against as many as BIC chooses.
+ANSWERS = {
+    ("better", "better"): "Yes: the LAND predicts better.",
+    ("better", "tie"): "At the same K, yes. With K chosen by BIC, Gaussians do as well.",
+    ("better", "worse"): "Only at the same K. With K chosen by BIC, Gaussians win.",
+    ("tie", "better"): "No: Gaussians do as well.",
+    ("tie", "tie"): "No: Gaussians do as well.",
+}
 
 
 def summary(scene: Scene) -> list[Any]:
-    parts = _scores(scene)
+    parts = _scores(scene) + (_clusters(scene.clusters) if scene.clusters else [])
     if scene.details is not None:
         components, unlikely = _components(scene.details), _least_likely(scene, scene.details)
         if scene.view[POINTS] == "likelihood":
             parts = unlikely + parts + components
         else:
             parts += components + unlikely
-        parts.append(_diagnostics(scene.details))
+        parts.append(_diagnostics(scene, scene.details))
     return parts
 
 
-def _table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> html.Table:
+def _table(header: Sequence[str], rows: Sequence[Sequence[Any]], kind: str = "") -> html.Table:
     head = html.Thead(html.Tr([html.Th(text) for text in header]))
     body = html.Tbody([html.Tr([html.Td(cell) for cell in row]) for row in rows])
-    return html.Table([head, body], className="table")
+    return html.Table([head, body], className=f"table {kind}")
+
+
+def _help(*words: str) -> html.P:
+    return html.P(" ".join(words), className="help")
 
 
 def _scores(scene: Scene) -> list[Any]:
-    names = {scene.model.estimator: "This LAND"} | {key: v[0] for key, v in REFERENCES.items()}
-    scores = scene.study.scores
-    rows = [
-        [title, with_error(score)] if (score := scores.get(name)) is not None else [title, "…"]
-        for name, title in names.items()
-    ]
-    words = scene.verdict() or "All four are scored on the same five folds; higher is better."
+    own, scores = scene.own_score, scene.scores
+    rows = [["This LAND", signed(own.mean) if own else "…", ""]]
+    for name, (title, *_) in REFERENCES.items():
+        if own and name in scores:
+            lead = compare(own, scores[name])
+            text = html.Span(lead_text(lead), className=lead.verdict)
+            rows.append([title, signed(scores[name].mean), text])  # type: ignore[list-item]
+        else:
+            rows.append([title, "…", "…"])
     return [
         html.H2("Is it better than Gaussians?"),
-        _table(["Held-out", "Nats a point"], rows),
-        html.P(words),
-        _next_step(scene),
-        html.P(folds_note(scene.view), className="help"),
+        _answer(scene),
+        _table(["Model", "Score", "LAND's lead"], rows),
+        _help(
+            "Mean log-likelihood of held-out points, beside Gaussian mixtures (GMM) and a kernel "
+            "density estimate (KDE). A lead within two paired errors is a tie.",
+            sample_caveat(own, len(scene.data.points)) if own else "",
+        ),
     ]
 
 
-def _next_step(scene: Scene) -> html.P | None:
-    """Too few components, or too bent a metric, put a mean where it looks like a fault."""
-    scores = scene.study.scores
-    if "gaussian_mixture_bic" not in scores:
-        return None
-    own = scores[scene.model.estimator]
-    same, several = (
-        scores[key]["held_out"] for key in ("gaussian_mixture", "gaussian_mixture_bic")
-    )
-    error = own["held_out_error"]
-    advice: list[Any] = []
-    if same - own["held_out"] > error:
-        advice.append("A flatter metric would predict better: press “Choose σ and ρ for me”. ")
-    if scene.model.n_components == 1 and several - max(own["held_out"], same) > 2 * error:
-        advice += ["More components may predict better. ", link("Try K = 2.", changes={K: 2})]
-    return html.P(advice) if advice else None
+def _answer(scene: Scene) -> html.P:
+    """With a next step where the LAND does not win: its means can then look like a fault."""
+    own, scores = scene.own_score, scene.scores
+    if own is None or "gaussian_mixture_bic" not in scores:
+        return html.P("The answer comes with the scores.")
+    same, several, kernel = (compare(own, scores[name]).verdict for name in REFERENCES)
+    parts: list[Any] = [html.Strong(ANSWERS.get((same, several), "No: Gaussians predict better."))]
+    if kernel == "worse":
+        parts.append(" A KDE beats the LAND.")
+    if same == "worse":
+        parts.append(" “Choose the metric for me” may help.")
+    if same != "better":
+        parts += [" ", link("See the Gaussians.", changes={SHOW: "gaussian_mixture"})]
+    needs_more = compare(scores["gaussian_mixture_bic"], scores["gaussian_mixture"]).verdict
+    count = scene.model.n_components + 1
+    if several == "worse" and needs_more == "better" and count <= scene.view.given(K.limits)[1]:
+        parts += [" ", link(f"Try K = {count}.", changes={K: count})]
+    return html.P(parts)
+
+
+def _clusters(clusters: Clusters) -> list[Any]:
+    noise, *sizes = clusters.sizes.tolist()
+    stability = ["…"] * len(sizes)
+    if clusters.stability is not None:
+        stability = [f"{value:.2f}" for value in clusters.stability]
+    pairs = enumerate(zip(sizes, stability, strict=True), 1)
+    rows = [[str(number), f"{size:,}", stable] for number, (size, stable) in pairs]
+    rows += [["Noise", f"{noise:,}", ""]] * bool(noise)
+    return [
+        html.H2(f"{len(sizes)} cluster{'s' * (len(sizes) > 1)}"),
+        _table(["Cluster", "Points", "Stability"], rows),
+        _help(
+            f"Groups that valleys of density separate. Stability is the Jaccard index over "
+            f"{N_RESAMPLES} resamples: near 0.5, a cluster often splits or merges."
+        ),
+    ]
 
 
 def _components(details: Details) -> list[Any]:
-    rows = [[n, f"{weight:.0%}"] for n, weight in enumerate(details.components["weight"], 1)]
-    return [html.H2("Components"), _table(["No.", "Weight"], rows)] if len(rows) > 1 else []
+    weights = details.components["weight"]
+    rows = [[str(number), f"{weight:.1%}"] for number, weight in enumerate(weights, 1)]
+    words = ["The parts of the mixture. One cluster may need several."]
+    if details.background_weight is not None:
+        rows.append(["Background", f"{details.background_weight:.1%}"])
+        words.append("The background is broad, and takes the outliers.")
+    heading = html.H2(f"{len(weights)} component{'s' * (len(weights) > 1)}")
+    return [heading, _table(["Component", "Weight"], rows), _help(*words)]
 
 
-def _diagnostics(details: Details) -> html.Details:
-    is_sampled = bool(np.isfinite(details.components["standard_error"]).all())
-    rows = []
+def _diagnostics(scene: Scene, details: Details) -> html.Details:
+    is_sampled, rows = not details.is_from_grid, []
     for number, part in enumerate(details.components.to_dict("records"), 1):
-        row = [number, f"{part['normaliser']:.4g}"]
-        if is_sampled:
-            row[-1] = with_sampling_error(part)
-            row.append(f"{part['effective_sample_size']:,.0f}")
-        rows.append(row)
+        size = [f"{part['effective_sample_size']:,.0f}"] if is_sampled else []
+        rows.append([number, with_sampling_error(part), *size])
     note = "By importance sampling, with its standard error and effective sample size (ESS)."
-    failed = details.points["bounded"]
-    return diagnostics(
-        _table(["No.", "Normaliser", *(["ESS"] if is_sampled else [])], rows),
-        html.P(note if is_sampled else "Normalised on a grid.", className="help"),
-        html.P(f"Failed Log maps: {failed.sum():,} of {len(failed):,}."),
-        html.P("A point whose Log map fails is scored by the straight line.", className="help"),
-    )
+    lines = [
+        _table(["No.", "Normaliser", *["ESS"] * is_sampled], rows),
+        _help(note if is_sampled else "Normalised on a grid."),
+        html.P(f"Failed Log maps: {details.n_failed:,} of {details.n_scored:,}."),
+        _help("A point whose Log map fails is scored by the straight line."),
+    ]
+    if draws := scene.pictures[scene.model.estimator].effective_draws:
+        lines.append(html.P(f"The marginal rests on {draws:,.0f} effective samples."))
+    if own := scene.own_score:
+        errors = f"{with_error(own.mean, own.error)} between folds, ± {own.numerical_error:.3f}"
+        lines.append(html.P(f"Held-out score: {errors} numerical."))
+    return diagnostics(*lines)
 
 
 def _least_likely(scene: Scene, details: Details) -> list[Any]:
-    values = details.least_likely(N_UNLIKELY)["log_density"]
-    columns = {"Row": scene.data.row_ids.iloc[values.index].astype(str)}
+    values = scene.log_densities(details.least_likely)
+    columns = {"Row": scene.data.row_ids.iloc[values.index].map(as_text)}
     if (labels := scene.data.labels) is not None:
         columns["Label"] = labels.iloc[values.index].astype(str).fillna("")
     columns["Log density"] = values.map(lambda v: signed(v) if v > -1e5 else f"−{-v:.2g}")
     rows = list(zip(*columns.values(), strict=True))
-    table = html.Div(_table(list(columns), rows), className="least-likely")
-    return [html.H2("Least likely points"), table]
+    return [html.H2("Least likely points"), _table(list(columns), rows, "least-likely")]

@@ -7,22 +7,24 @@ import numpy as np
 import pandas as pd
 
 from manifold_core.arrays import Floats, Integers
-from manifold_core.backend.density_pictures import DensityPicture, Grid
+from manifold_core.backend.density_pictures import DensityPicture
+from manifold_core.backend.grid import Grid
 
+from .fields import colour_bar_trace, field_image, field_scale
 from .geodesics import curve_trace, dot_trace
 from .points import point_traces, stack_colour_bars
 from .theme import (
     GREEN,
     GREY,
+    INDIGO,
     INK,
+    LIME,
     OLIVE,
     ORANGE,
     PAPER,
     PINK,
     PURPLE,
-    SKY,
     VERMILION,
-    WASH_RGB,
     Figure,
     Trace,
     figure,
@@ -33,11 +35,12 @@ from .theme import (
 Lines = Literal["density", "geodesic", "none"]
 
 # Blue is the density's own colour.
-COMPONENT_COLOURS = (VERMILION, GREEN, PURPLE, ORANGE, PINK, OLIVE, GREY, SKY)
-SHADING = [[stop, f"rgba{(*WASH_RGB, alpha)}"] for stop, alpha in ((0, 0), (0.3, 0.36), (1, 0.92))]
-LOG_SHADING = [
-    [stop, f"rgba{(*WASH_RGB, alpha)}"] for stop, alpha in ((0, 0), (0.6, 0.36), (1, 0.9))
-]
+GROUP_COLOURS = (VERMILION, GREEN, PURPLE, ORANGE, PINK, OLIVE, INDIGO, LIME)
+GROUP_SYMBOLS = ("circle", "square", "triangle-up")
+# The peak stays light enough for points to stand out from it.
+OPACITIES, LOG_OPACITIES = (0, 0.26, 0.44, 0.6, 0.74), (0, 0.1, 0.24, 0.45, 0.74)
+QUANTITIES = {"whole": "Density", "marginal": "Marginal density", "slice": "Density in the slice"}
+MAX_RIMMED_POINTS = 1200
 LOG_DEPTH = 8.0
 N_LEVELS = 7
 DEVIATIONS = (1, 2)
@@ -52,28 +55,37 @@ def density_figure(
     *,
     log: bool = False,
     lines: Lines = "density",
-    quantity: str = "Density",
+    coloured_means: bool = False,
     narrow: bool = False,
 ) -> Figure:
     """Each picture under `traces` and its means, on one colour scale and with linked axes.
 
-    With several pictures, their keys (which may hold plotly's tags) are headings. For a `narrow`
-    panel, the colour bar lies above the picture, in place of the legend.
+    With several pictures, their keys (which may hold plotly's tags) are headings. A `narrow` figure
+    has no legend. Without `lines`, figures that differ only in their pictures can follow a drag.
     """
     peak = max(float(picture.log_density.max()) for picture in pictures.values())
     peak = peak if np.isfinite(peak) else 0.0
-    limits = (peak - LOG_DEPTH, peak) if log else (0.0, float(np.exp(peak)))
-    data: list[Trace] = []
-    layout: dict[str, Any] = {}
+    low, high = (peak - LOG_DEPTH, peak) if log else (0.0, float(np.exp(peak)))
+    opacities = LOG_OPACITIES if log else OPACITIES
+    quantity = QUANTITIES[next(iter(pictures.values())).kind]
+    title = f"Log {quantity.lower()}" if log else quantity
+    bar = {"title": {"text": title}, "exponentformat": "power", "nticks": 6}
+    if narrow:
+        bar |= {"len": 0.6, "thickness": 9, "xpad": 4}
+    stack_colour_bars(bar, traces)
+    data = [colour_bar_trace(low, high, bar, colorscale=field_scale(opacities)) | {"name": title}]
+    layout: dict[str, Any] = {"images": []}
     for index, (heading, picture) in enumerate(pictures.items()):
-        field = _field_trace(picture, limits, log, lines == "density", quantity)
-        stack_colour_bars(field["colorbar"], traces)
-        if narrow:
-            field["colorbar"] |= {"orientation": "h", "y": 1.02, "yanchor": "bottom", "len": 0.9}
-            field["colorbar"]["title"]["side"] = "top"
-        contours = _deviation_traces(picture) if lines == "geodesic" else []
-        panel = [field, *contours, *traces, mean_trace(picture.means[:, picture.grid.axes])]
-        data += [_on_panel(trace, index) for trace in panel]
+        # The floor keeps the far tails, which reach −∞, from costing the rest its precision.
+        values = np.maximum(picture.log_density, high - 60) if log else np.exp(picture.log_density)
+        image = field_image((values - low) / ((high - low) or 1), picture.grid, opacities)
+        layout["images"].append(image | {f"{c}ref": f"{c}{_suffix(index)}" for c in "xy"})
+        contours = [_contour_trace(values, picture.grid, low, high)] if lines == "density" else []
+        contours += _deviation_traces(picture) if lines == "geodesic" else []
+        means = mean_trace(
+            picture.means[:, picture.grid.axes], coloured_means or lines == "geodesic"
+        )
+        data += [_on_panel(trace, index) for trace in (*contours, *traces, means)]
         layout |= _panel_axes(picture.grid, titles, index, len(pictures))
         if len(pictures) > 1:
             layout.setdefault("annotations", []).append(_heading(heading, index))
@@ -84,7 +96,7 @@ def density_figure(
 
 
 def bare_figure(
-    window: Floats,
+    grid: Grid,
     traces: Sequence[Trace],
     titles: Sequence[str],
     revision: str = "kept",
@@ -92,8 +104,15 @@ def bare_figure(
     narrow: bool = False,
 ) -> Figure:
     """The frame that `density_figure` will fill, so that nothing moves when it does."""
-    layout = _panel_axes(Grid.over(window, (0, 1), 100), titles, 0, 1)
+    layout = _panel_axes(grid, titles, 0, 1)
     return figure(traces, *titles, revision=revision, margin=_margin(narrow), **layout)
+
+
+def point_style(count: int, size: float = 6) -> dict[str, Any]:
+    """Markers that stand out from a density: opaque, and rimmed unless they are a crowd."""
+    if count > MAX_RIMMED_POINTS:
+        return {"size": size / 2, "opacity": 0.8}
+    return {"size": size, "opacity": 0.95, "line": {"color": PAPER, "width": size / 9}}
 
 
 def row_traces(
@@ -106,42 +125,44 @@ def row_traces(
     return traces
 
 
-def cluster_traces(
-    places: Floats, rows: Integers, clusters: Integers, **options: Any
+def group_traces(
+    places: Floats, rows: Integers, labels: Integers, noun: str, rest: str, **options: Any
 ) -> list[Trace]:
-    """Points in the colour of their component; `clusters` count from 1."""
+    """Points by cluster or component. `labels` count from 1, and those of the `rest` are 0."""
     traces = []
-    for cluster in np.unique(clusters):
-        members, rim = clusters == cluster, {"color": PAPER, "width": 0.5 * (len(rows) <= 1000)}
-        style = {"color": COMPONENT_COLOURS[cluster - 1], "opacity": 0.9, "line": rim}
-        style["size"] = 6 if len(rows) <= 1000 else 3
+    for label in sorted(np.unique(labels).tolist(), key=lambda label: label == 0):
+        members, style = labels == label, point_style(len(rows), 7)
+        lap, index = divmod(label - 1, len(GROUP_COLOURS))
+        style |= {"color": GROUP_COLOURS[index], "symbol": GROUP_SYMBOLS[lap % len(GROUP_SYMBOLS)]}
+        if not label:
+            style |= {"color": GREY, "symbol": "x"}
         [trace] = row_traces(places[members], rows[members], **style, **options)
-        traces.append(trace | {"name": f"Cluster {cluster}", "showlegend": True})
+        traces.append(trace | {"name": f"{noun} {label}" if label else rest, "showlegend": True})
     return traces
 
 
-def mean_trace(means: Floats) -> Trace:
-    """Numbered diamonds in the components' colours."""
-    numbers = [str(number) for number in range(1, len(means) + 1)]
-    trace = dot_trace(means, size=15 if len(means) == 1 else 19)
+def mean_trace(means: Floats, coloured: bool = False) -> Trace:
+    """Numbered diamonds. They take the components' colours only where no cluster has those."""
+    is_single = len(means) == 1
+    trace = dot_trace(means, size=14 if is_single else 19)
     trace["marker"] |= {
         "symbol": "diamond",
-        "color": COMPONENT_COLOURS[: len(means)],
+        "color": GROUP_COLOURS[: len(means)] if coloured else PAPER,
         "line": {"color": INK, "width": 1.5},
     }
     return trace | {
-        "mode": "markers" if len(means) == 1 else "markers+text",
-        "text": numbers,
-        "textfont": {"color": "#fefefe", "size": 12, "weight": 700},
-        "name": "Mean" if len(means) == 1 else "Means",
+        "mode": "markers" if is_single else "markers+text",
+        "text": [str(number) for number in range(1, len(means) + 1)],
+        "textfont": {"color": "#fefefe" if coloured else INK, "size": 12, "weight": 700},
+        "name": "Mean" if is_single else "Component means",
         "showlegend": True,
         "hoverinfo": "all",
-        "hovertemplate": "Mean %{text}<br>%{x:.4~g}, %{y:.4~g}<extra></extra>",
+        "hovertemplate": "Mean of component %{text}<br>%{x:.4~g}, %{y:.4~g}<extra></extra>",
     }
 
 
 def sample_trace(places: Floats) -> Trace:
-    marker = {"symbol": "x-thin", "size": 6, "line": {"color": PURPLE, "width": 1.3}}
+    marker = {"symbol": "x-thin", "size": 6, "line": {"color": INK, "width": 1.3}}
     return dot_trace(places) | {"marker": marker, "name": "Samples", "showlegend": True}
 
 
@@ -165,13 +186,13 @@ def tangent_figure(
     component: int = 0,
 ) -> Figure:
     """Points in normal coordinates, with the component's Gaussian as `outlines` about the mean."""
-    colour = COMPONENT_COLOURS[component]
-    mean = mean_trace(np.zeros((1, 2)))
+    colour = GROUP_COLOURS[component]
+    mean = mean_trace(np.zeros((1, 2)), coloured=True)
     mean["text"] = [str(component + 1)]
     mean["marker"]["color"] = colour
     # Other clusters can lie hundreds of deviations away, and would shrink this one to a dot.
-    reach = 2 * np.abs(outlines).max(axis=(0, 1))
-    x_axis, y_axis = ({"range": [-side, side], "mirror": True} for side in reach.tolist())
+    extent = 2 * np.abs(outlines).max(axis=(0, 1))
+    x_axis, y_axis = ({"range": [-side, side], "mirror": True} for side in extent.tolist())
     return figure(
         [curve_trace(outlines, "1 and 2 standard deviations", colour, 2), *traces, mean],
         *(f"Normal coordinate along {title}" for title in titles),
@@ -182,7 +203,7 @@ def tangent_figure(
 
 
 def _margin(narrow: bool) -> dict[str, int]:
-    return {"l": 52, "r": 12, "t": 100, "b": 48} if narrow else {"l": 60, "r": 84, "t": 34, "b": 48}
+    return {"l": 52, "r": 70, "t": 24, "b": 48} if narrow else {"l": 60, "r": 84, "t": 34, "b": 48}
 
 
 def _round_step(rough: float) -> float:
@@ -190,51 +211,37 @@ def _round_step(rough: float) -> float:
     return float(power * min((1, 2, 2.5, 5, 10), key=lambda d: abs(np.log(d * power / rough))))
 
 
-def _placed(values: Floats, grid: Grid) -> Trace:
-    xs, ys = grid.xs, grid.ys
-    steps = {"dx": (xs[-1] - xs[0]) / (len(xs) - 1), "dy": (ys[-1] - ys[0]) / (len(ys) - 1)}
-    return {"type": "contour", "z": typed(values), "x0": xs[0], "y0": ys[0], **steps}
-
-
-def _field_trace(
-    picture: DensityPicture, limits: tuple[float, float], log: bool, lines: bool, quantity: str
-) -> Trace:
-    low, high = limits
-    step = _round_step((high - low) / N_LEVELS)
-    # The floor keeps the far tails, which reach −∞, from costing the rest its precision.
-    values = np.maximum(picture.log_density, high - 60) if log else np.exp(picture.log_density)
-    title = f"Log {quantity.lower()}" if log else quantity
-    levels = {"start": step * (np.floor(low / step) + 1), "end": high, "size": step}
-    return _placed(values, picture.grid) | {
-        "name": title,
-        "zmin": low,
-        "zmax": high,
-        "zauto": False,
-        "colorscale": LOG_SHADING if log else SHADING,
-        "colorbar": {"title": {"text": title}, "exponentformat": "power", "nticks": 6},
+def _contours(values: Floats, grid: Grid, **levels: float) -> Trace:
+    (x0, y0), (dx, dy) = grid.corners[0].tolist(), grid.steps.tolist()
+    return {
+        "type": "contour",
+        "z": typed(values),
+        **{"x0": x0, "y0": y0, "dx": dx, "dy": dy},
         "autocontour": False,
-        "contours": {"coloring": "heatmap", **levels},
-        "line": {"color": "rgba(36,110,170,0.75)", "width": 0.8 if lines else 0},
+        "contours": {"coloring": "none", **levels},
         "showlegend": False,
+        "showscale": False,
         "hoverinfo": "skip",
     }
+
+
+def _contour_trace(values: Floats, grid: Grid, low: float, high: float) -> Trace:
+    step = _round_step(((high - low) or 1) / N_LEVELS)
+    trace = _contours(values, grid, start=step * (np.floor(low / step) + 1), end=high, size=step)
+    return trace | {"name": "Contours", "line": {"color": "rgba(36,110,170,0.6)", "width": 0.8}}
 
 
 def _deviation_traces(picture: DensityPicture) -> list[Trace]:
     first, last = DEVIATIONS
     return [
-        _placed(values, picture.grid)
+        _contours(values, picture.grid, start=first, end=last + 0.01, size=1)
         | {
-            "autocontour": False,
-            "contours": {"coloring": "none", "start": first, "end": last + 0.01, "size": 1},
             "line": {"color": colour, "width": 2},
             "name": "1 and 2 standard deviations",
             "legendgroup": "deviations",
-            "showlegend": colour == COMPONENT_COLOURS[0],
-            "showscale": False,
-            "hoverinfo": "skip",
+            "showlegend": colour == GROUP_COLOURS[0],
         }
-        for values, colour in zip(picture.deviations, COMPONENT_COLOURS, strict=False)
+        for values, colour in zip(picture.deviations, GROUP_COLOURS, strict=False)
     ]
 
 
@@ -250,8 +257,6 @@ def _on_panel(trace: Trace, index: int) -> Trace:
         placed["showlegend"] = False
         if "marker" in placed:
             placed["marker"] = placed["marker"] | {"showscale": False}
-        elif trace["type"] == "contour":
-            placed["showscale"] = False
     return placed
 
 

@@ -1,16 +1,20 @@
 """The likelihood against σ (Fig. 4d to 4g), and the normaliser against sample size (Fig. 4b)."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from plotly.colors import hex_to_rgb
+
+from manifold_core.metrics import FAMILIES
 
 from .theme import (
     BLUE,
     GREEN,
     GREY,
+    INDIGO,
     INK,
     OLIVE,
     ORANGE,
@@ -21,72 +25,76 @@ from .theme import (
     Figure,
     Trace,
     figure,
+    plain,
 )
 
 REFERENCES = {
-    "gaussian_mixture": ("Gaussians, same K", INK, "dash"),
-    "gaussian_mixture_bic": ("Gaussians, K by BIC", GREY, "dashdot"),
-    "kernel_density": ("Kernel estimate", GREEN, "dot"),
+    "gaussian_mixture": ("GMM, same K", INK, "dash"),
+    "gaussian_mixture_bic": ("GMM by BIC", GREY, "dashdot"),
+    "kernel_density": ("KDE", GREEN, "dot"),
 }
+FAMILY_COLOURS = (BLUE, PURPLE, OLIVE, INDIGO, PINK)
 # Columns on other scales than the likelihood: each gets a low panel of its own, under the curve.
 PANELS = {
-    "posterior": ("Posterior", BLUE, ".0%"),
-    "bound": ("Bound", PURPLE, ".4~g"),
-    "bounded_share": ("Share", OLIVE, ".1~%"),
-    "naive": ("Naive", PINK, ".3~g"),
+    "wins": ("Wins", ".0%"),
+    "posterior": ("Posterior", ".0%"),
+    "bound": ("Bound", ".4~g"),
+    "bounded_share": ("Failed", ".1~%"),
+    "naive": ("Naive", ".3~g"),
 }
-PANEL_HEIGHT, ALL_PANELS_HEIGHT, PANEL_GAP = 0.24, 0.56, 0.035
-BAND = "rgba(15,127,196,0.18)"
+PANEL_HEIGHT, ALL_PANELS_HEIGHT, PANEL_GAP = 0.2, 0.56, 0.035
 SUPPORTED = "rgba(0,158,115,0.09)"
 
 
 def curve_figure(
-    curve: pd.DataFrame,
-    references: pd.DataFrame | None = None,
+    curves: pd.DataFrame | Sequence[pd.DataFrame],
+    references: Mapping[str, float] | None = None,
     *,
     criterion: str = "held_out",
     extras: Collection[str] = (),
     current: float | None = None,
     span: tuple[float, float] | None = None,
     is_complete: bool = True,
+    by_family: bool = False,
     revision: str = "kept",
     **layout: Any,
 ) -> Figure:
-    """A `sigma_curve` with its best σ by `criterion`, and a line at the `current` one.
+    """Each `sigma_curve` with its best σ, the `references`' scores, and a line at the `current` σ.
 
-    `extras` names further columns: "bound", "bounded_share" and "naive". The σ axis covers at
-    least `span`, so that it holds still while the curve fills in.
+    The first curve also gets its training likelihood, its regions and the `extras`, which are keys
+    of `PANELS`. Several curves, or one `by_family`, are named after their families. The σ axis
+    covers at least `span`, so that it holds still while the curves fill in. A point's `customdata`
+    starts with its curve's place and its row.
     """
-    sigmas = curve["sigma"]
-    reach = [*sigmas, *(span or ()), *([current] if current else [])]
-    ends = [min(reach) / 1.12, max(reach) * 1.12]
-    levels = {} if references is None else references["held_out"].to_dict()
-    limits = _likelihood_range(curve, list(levels.values()))
-    traces = [
-        _band(sigmas, curve["held_out"], curve["held_out_error"]),
-        _series(curve, "held_out", "Held-out", BLUE, width=3) | {"legendgroup": "band"},
-        _series(curve, "train", "Training", ORANGE),
-    ]
+    curves = [curves] if isinstance(curves, pd.DataFrame) else list(curves)
+    first, by_family, levels = curves[0], by_family or len(curves) > 1, dict(references or {})
+    sigmas = [*pd.concat([each["sigma"] for each in curves]), *(span or ()), current or np.nan]
+    ends = [float(np.nanmin(sigmas)) / 1.12, float(np.nanmax(sigmas)) * 1.12]
+    limits = _likelihood_range(curves, list(levels.values()))
+    traces = []
+    for place, curve in sorted(enumerate(curves), key=lambda item: _family_index(item[1])):
+        traces += _held_out(curve, place, _family_title(curve) if by_family else "Held-out")
+    traces.append(_series(first, "train", "Training", ORANGE, width=1.5))
     if "bound" in extras:
-        bound = _series(curve, "bound", "Bound, Eq. 11", PURPLE)
+        bound = _series(first, "bound", "Bound", PINK, width=1.5)
         traces.append(bound | {"hoverinfo": "skip", "hovertemplate": None})
     for name, level in levels.items():
         title, colour, dash = REFERENCES[name]
-        below = f" (below, at {level:.3g})".replace("-", "−") if level < limits[0] else ""
+        below = f" ↓ {level:.3g}".replace("-", "−") if level < limits[0] else ""
         traces.append(_level(ends, level, title + below, colour, dash) | {"uid": name})
-    traces.append(_best(curve, criterion, is_complete))
+    traces.append(_best(curves, criterion, is_complete))
 
     panels = [name for name in PANELS if name in extras or name == criterion]
     height = min(PANEL_HEIGHT, ALL_PANELS_HEIGHT / max(len(panels), 1))
     for index, name in enumerate(reversed(panels)):
-        series, axis = _panel(curve, name)
+        series, axis = _panel(first, name)
         traces.append(series | {"yaxis": f"y{index + 2}", "showlegend": False})
         domain = [index * height, (index + 1) * height - PANEL_GAP]
         layout[f"yaxis{index + 2}"] = axis | {"domain": domain}
 
     shapes: list[dict[str, Any]] = []
     if is_complete:
-        labels, shapes = _regions(curve, ends, limits)
+        labels, shapes = _regions(first, ends, limits)
         traces.append(labels)
     if current:
         line = {"color": VERMILION, "width": 1.5}
@@ -97,13 +105,12 @@ def curve_figure(
     return figure(
         traces,
         "Bandwidth σ",
-        "Nats a point" if panels else "Log-likelihood, nats a point",
+        "Held-out log-likelihood" if by_family else "Mean log-likelihood",
         revision=revision,
         equal_axes=False,
         xaxis=x_axis | _log_ticks(*ends),
         yaxis={"range": limits, "domain": domain, "showgrid": True},
         shapes=shapes,
-        hovermode="x",
         hoverdistance=-1,
         margin={"l": 60, "r": 12, "t": 12, "b": 48},
         legend={"font": {"size": 13}, "itemsizing": "trace", "traceorder": "normal"},
@@ -129,9 +136,13 @@ def sampling_figure(
         "hovertemplate": "%{y:.4~g} from %{x:,} draws<extra></extra>",
     }
     return figure(
-        [_band(sizes, values, errors), line, _level(ends, normaliser, name, INK, "dash")],
+        [
+            _band(sizes, values, errors, BLUE, "band"),
+            line,
+            _level(ends, normaliser, name, INK, "dash"),
+        ],
         "Number of draws",
-        "Normaliser, Eq. 12",
+        "Normaliser",
         revision=revision,
         equal_axes=False,
         xaxis={"type": "log", "range": np.log10(ends).tolist(), "dtick": 1},
@@ -142,8 +153,8 @@ def sampling_figure(
 
 def _panel(curve: pd.DataFrame, column: str) -> tuple[Trace, dict[str, Any]]:
     """The trace and the vertical axis of one of `PANELS`."""
-    title, colour, number = PANELS[column]
-    series, values = _series(curve, column, title, colour, number=number), curve[column]
+    (title, number), colour = PANELS[column], PINK if column == "bound" else _family_colour(curve)
+    series, values = _series(curve, column, title, colour, 1.5, number), curve[column]
     axis: dict[str, Any] = {"tickformat": number, "nticks": 3, "showgrid": True}
     if column == "bound":
         # It can fall by thousands of nats, so the axis is logarithmic away from zero.
@@ -161,14 +172,15 @@ def _panel(curve: pd.DataFrame, column: str) -> tuple[Trace, dict[str, Any]]:
     return series, axis | {"title": {"text": title, "font": {"size": 13}}}
 
 
-def _likelihood_range(curve: pd.DataFrame, levels: list[float]) -> list[float]:
+def _likelihood_range(curves: Sequence[pd.DataFrame], levels: list[float]) -> list[float]:
     """Room for the peaks and the references. What has collapsed runs off the bottom."""
-    columns = ["held_out", "train"]
-    peaks, flat = curve[columns].max(), curve["held_out"].iloc[-1]
+    series = [*(curve["held_out"] for curve in curves), curves[0]["train"]]
+    peaks, flat = [values.max() for values in series], series[0].iloc[-1]
     top = max([*peaks, *levels])
     telling = min(*peaks, flat)
     floor = telling - max(top - telling, 1.0)
-    bottom = min([max(curve[columns].min().min(), floor), *(y for y in levels if y >= floor)])
+    lowest = min(values.min() for values in series)
+    bottom = min([max(lowest, floor), *(y for y in levels if y >= floor)])
     height = max(top - bottom, 0.3)
     return [float(top - 1.16 * height), float(top + 0.16 * height)]
 
@@ -181,19 +193,49 @@ def _log_ticks(low: float, high: float) -> dict[str, list]:
     return {"tickvals": values, "ticktext": [f"{value:g}" for value in values]}
 
 
+def _family_index(curve: pd.DataFrame) -> int:
+    family = curve.attrs.get("metric")
+    return list(FAMILIES).index(family) if family in FAMILIES else 0
+
+
+def _family_colour(curve: pd.DataFrame) -> str:
+    return FAMILY_COLOURS[_family_index(curve) % len(FAMILY_COLOURS)]
+
+
+def _family_title(curve: pd.DataFrame) -> str:
+    family = curve.attrs.get("metric")
+    return plain(FAMILIES[family].title) if family in FAMILIES else "Given metric"
+
+
 def _series(
-    curve: pd.DataFrame, column: str, name: str, colour: str, width: float = 2, number: str = ".3f"
+    curve: pd.DataFrame, column: str, name: str, colour: str, width: float, number: str = ".3f"
 ) -> Trace:
     return {
         "type": "scatter",
         "mode": "lines+markers",
         "x": curve["sigma"].tolist(),
         "y": curve[column].tolist(),
+        "customdata": [[0, row] for row in range(len(curve))],
         "name": name,
         "line": {"color": colour, "width": width},
-        "marker": {"size": 2 * width + 1.5},
+        "marker": {"size": 2 * width + 1},
         "hovertemplate": f"{name} %{{y:{number}}}<extra></extra>",
     }
+
+
+def _held_out(curve: pd.DataFrame, place: int, name: str) -> list[Trace]:
+    """A band for the error between folds, and whiskers for the numerical one."""
+    colour, errors = _family_colour(curve), curve[["held_out_error", "numerical_error", "wins"]]
+    whiskers = {"array": errors["numerical_error"].tolist(), "thickness": 1.2, "width": 3}
+    line = _series(curve, "held_out", name, colour, width=2.5) | {
+        "customdata": [[place, row, *values] for row, values in enumerate(errors.values.tolist())],
+        "error_y": whiskers | {"color": colour},
+        "legendgroup": name,
+        "hovertemplate": f"<b>{name}, σ = %{{x:.3~g}}: %{{y:.3f}}</b><br>"
+        "± %{customdata[2]:.3f} between folds<br>± %{customdata[3]:.3f} numerical<br>"
+        "wins %{customdata[4]:.0%} of resamples<extra></extra>",
+    }
+    return [_band(curve["sigma"], curve["held_out"], errors["held_out_error"], colour, name), line]
 
 
 def _unhovered(xs: ArrayLike, ys: ArrayLike, mode: str, /, **style: Any) -> Trace:
@@ -201,12 +243,11 @@ def _unhovered(xs: ArrayLike, ys: ArrayLike, mode: str, /, **style: Any) -> Trac
     return {"type": "scatter", "mode": mode, **place, "hoverinfo": "skip", **style}
 
 
-def _band(xs: pd.Series, values: pd.Series, errors: pd.Series) -> Trace:
+def _band(xs: pd.Series, values: pd.Series, errors: pd.Series, colour: str, group: str) -> Trace:
     outline = np.r_[xs, xs[::-1]], np.r_[values + errors, (values - errors)[::-1]]
-    style = {"fill": "toself", "fillcolor": BAND, "line": {"width": 0}}
-    return _unhovered(
-        outline[0], outline[1], "lines", legendgroup="band", showlegend=False, **style
-    )
+    fill = f"rgba{(*hex_to_rgb(colour), 0.16)}"
+    style = {"fill": "toself", "fillcolor": fill, "line": {"width": 0}, "uid": f"band {group}"}
+    return _unhovered(outline[0], outline[1], "lines", legendgroup=group, showlegend=False, **style)
 
 
 def _level(ends: list[float], level: float, name: str, colour: str, dash: str) -> Trace:
@@ -214,9 +255,12 @@ def _level(ends: list[float], level: float, name: str, colour: str, dash: str) -
     return _unhovered(ends, [level, level], "lines", name=name, line=line)
 
 
-def _best(curve: pd.DataFrame, criterion: str, is_complete: bool) -> Trace:
-    row = curve.iloc[int(curve[criterion].argmax())]
-    height = row["held_out" if criterion == "held_out" else "train"]
+def _best(curves: Sequence[pd.DataFrame], criterion: str, is_complete: bool) -> Trace:
+    """A star at each curve's `best_sigma`, on the training curve if that is what chose it."""
+    rows = [curve[curve["sigma"] == curve.attrs["best_sigma"]].iloc[0] for curve in curves]
+    heights = [row["held_out"] for row in rows]
+    if criterion != "held_out":
+        heights[0] = rows[0]["train"]
     marker = {
         "symbol": "star",
         "size": 17,
@@ -224,7 +268,9 @@ def _best(curve: pd.DataFrame, criterion: str, is_complete: bool) -> Trace:
         "line": {"color": PAPER, "width": 1},
     }
     name = "Best σ" if is_complete else "Best so far"
-    return _unhovered([row["sigma"]], [height], "markers", name=name, uid="best", marker=marker)
+    return _unhovered(
+        [row["sigma"] for row in rows], heights, "markers", name=name, uid="best", marker=marker
+    )
 
 
 def _upright(kind: str, left: float, right: float) -> dict[str, Any]:

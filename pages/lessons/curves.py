@@ -5,31 +5,29 @@ from typing import Any
 
 from dash import html
 
-from manifold_core.backend.density import Plane, picture
+from manifold_core.backend.density import picture
+from manifold_core.backend.density_pictures import Plane
 from manifold_core.backend.likelihood import Sweep, normaliser_check
+from manifold_core.backend.scales import PAPER_FAMILY
+from manifold_core.land import Criterion
 
 from .. import likelihood
 from ..common.address import Changes
 from ..common.data import DATASET, SIZE
-from ..common.fitting import CRITERION, MEANS, current_model, signed, with_error
+from ..common.fitting import BACKGROUND, CRITERION, MEANS, criterion_of, current_model, signed
 from ..common.layout import statistic
-from ..common.model import SIGMA
+from ..common.model import METRIC, SIGMA
 from ..common.plot import Plot
 from ..common.settings import Choice, View
+from ..common.verdicts import with_error
 from ..figures.theme import Figure, message_figure
-from ..likelihood.scene import (
-    BESIDE,
-    NAIVE,
-    SWEEP,
-    check_view,
-    criterion_of,
-    curve_view,
-    density_view,
-    sweep_so_far,
-)
+from ..likelihood.beside import check_view, density_view
+from ..likelihood.curves import curve_view
+from ..likelihood.settings import ALL_FAMILIES, BESIDE, NAIVE, SWEEP, WINS, sweep_so_far
 from .lesson import OF_LESSON, Exhibit, Formula, Lesson, Panel, own
 
 FILLING = "The curve fills in as each σ is scored."
+PAPER_ONLY: Changes = {METRIC: PAPER_FAMILY, ALL_FAMILIES: False, BACKGROUND: False, WINS: False}
 SAMPLES: dict[str, Changes] = {
     "few": {SIZE: 40},
     "arc": {},
@@ -60,8 +58,8 @@ def _curve(describe: Callable[[View, Sweep], list[Any]]) -> Callable[[View], tup
 
 
 def _peaks(view: View, found: Sweep) -> list[Any]:
-    curve = found.curve
-    row = curve.iloc[found.nearest_row(view[SIGMA])]
+    curve = found.first.curve
+    row = curve.iloc[found.first.nearest_row(view[SIGMA])]
     peak, naive = (curve["sigma"][curve[name].idxmax()] for name in ("train", "naive"))
     values = [statistic("Eq. 12", signed(row["train"])), statistic("Eq. 9", signed(row["naive"]))]
     return [
@@ -72,9 +70,11 @@ def _peaks(view: View, found: Sweep) -> list[Any]:
 
 def _choices(view: View, found: Sweep) -> list[Any]:
     lines = []
-    for name, rule in (("Held-out chooses", "held_out"), ("Training chooses", "train")):
-        row = found.curve.iloc[found.curve[rule].argmax()]
-        scores = statistic("Training", signed(row["train"])), statistic("Held-out", with_error(row))
+    rules: dict[Criterion, str] = {"held_out": "Held-out chooses", "train": "Training chooses"}
+    for rule, name in rules.items():
+        row = found.first.curve.iloc[found.first.sweep.best_row(rule)]
+        held_out = with_error(row["held_out"], row["held_out_error"])
+        scores = statistic("Training", signed(row["train"])), statistic("Held-out", held_out)
         lines += [html.P(f"{name} σ = {row['sigma']:.3g}:"), html.P(scores)]
     return lines
 
@@ -88,8 +88,8 @@ def _draw_normaliser(view: View) -> tuple[Figure, Any]:
 def _best(view: View) -> Changes:
     if (found := SWEEP.result(view)) is None:
         return {}
-    model = found.model_at(found.best_row(criterion_of(view)), current_model(view))
-    return {SIGMA: model.sigma, MEANS: model.means}
+    model = found.first.model_at(found.first.sweep.best_row(criterion_of(view)))
+    return {SIGMA: model.metric.sigma, MEANS: model.means}
 
 
 def _draw_best(view: View) -> tuple[Figure, Any]:
@@ -98,11 +98,11 @@ def _draw_best(view: View) -> tuple[Figure, Any]:
         picture(current_model(view), Plane())
         sigma, words = view[SIGMA], "Fitted to all the points."
     elif found is not None:
-        sigma = found.curve["sigma"].iloc[found.best_row(criterion_of(view))]
+        sigma = found.first.curve["sigma"].iloc[found.first.sweep.best_row(criterion_of(view))]
         words = "A quick fit at the best σ so far."
     else:
         return density_view(view, None)[0], "The density follows the first score."
-    figure, _ = density_view(view, None if view[MEANS] else sigma)
+    figure, _ = density_view(view, None if view[MEANS] else (view[METRIC], sigma))
     return figure, html.P([statistic("σ", f"{sigma:.3g}"), words])
 
 
@@ -118,7 +118,7 @@ def choice_exhibit(data: Callable[[View], Changes], *controls: Choice) -> Exhibi
         "/likelihood",
         _CHOICE_PANELS,
         [*controls, RULE],
-        lambda view: {**data(view), CRITERION: view[RULE]},
+        lambda view: {**PAPER_ONLY, **data(view), CRITERION: view[RULE]},
         SWEEP.work,
         _best,
     )
@@ -159,7 +159,7 @@ NORMALISING = Lesson(
             ),
         ],
         [CHECKED],
-        lambda view: {SIGMA: view[CHECKED], NAIVE: True, BESIDE: "normaliser"},
+        lambda view: {**PAPER_ONLY, SIGMA: view[CHECKED], NAIVE: True, BESIDE: "normaliser"},
         SWEEP.work,
     ),
 )

@@ -5,15 +5,17 @@ from typing import Any
 
 from dash import html
 
-from manifold_core.backend.density import Plane, Study, details, picture
+from manifold_core.backend.density import Study, details, picture
+from manifold_core.backend.density_pictures import Plane
 from manifold_core.backend.lessons import gap_to_data
 
 from .. import density
-from ..common.fitting import ESTIMATOR, ESTIMATORS
+from ..common.fitting import BACKGROUND, ESTIMATOR, ESTIMATORS
 from ..common.layout import statistic
 from ..common.model import SIGMA
 from ..common.plot import Plot
 from ..common.settings import View
+from ..density.caption import notes
 from ..density.scene import Scene
 from ..density.settings import LINES, SHOW, STUDY, model_of, rival_of
 from .lesson import Exhibit, Formula, Lesson, Panel, own
@@ -43,14 +45,14 @@ def _scene(view: View) -> Scene:
 
 def _draw_density(view: View) -> tuple[Any, Any]:
     scene = _scene(view)
-    return scene.figure(), [scene.caption()[-1], html.P(scene.verdict() or SCORING)]
+    return scene.figure(), [html.P(notes(scene)), html.P(scene.verdict() or SCORING)]
 
 
 def _draw_means(view: View) -> tuple[Any, Any]:
     scene = _scene(view)
     gaps = [
         statistic(ESTIMATORS[name], f"{gap_to_data(scene.model.data, each.means[0]):.3f}")
-        for name, each in scene.study.pictures.items()
+        for name, each in scene.pictures.items()
     ]
     first = html.P(["From the mean to the nearest point: ", *gaps])
     return scene.figure(), [first, html.P(scene.verdict() or SCORING)]
@@ -83,7 +85,7 @@ NORMAL = Lesson(
         "/density",
         [Panel(Plot("lesson-density", "One LAND on the arc"), _draw_density, density.PLOT)],
         [WIDTH, SPACE],
-        lambda view: {SIGMA: view[WIDTH], SHOW: view[SPACE], LINES: "geodesic"},
+        lambda view: {SIGMA: view[WIDTH], SHOW: view[SPACE], LINES: "geodesic", BACKGROUND: False},
         STUDY.work,
     ),
 )
@@ -117,7 +119,12 @@ MEAN = Lesson(
         "/density",
         [Panel(Plot("lesson-means", "Two estimates on one metric"), _draw_means, density.PLOT)],
         [MEAN_WIDTH, MEASURE],
-        lambda view: {SIGMA: view[MEAN_WIDTH], SHOW: "least_squares", ESTIMATOR: view[MEASURE]},
+        lambda view: {
+            SIGMA: view[MEAN_WIDTH],
+            SHOW: "least_squares",
+            ESTIMATOR: view[MEASURE],
+            BACKGROUND: False,
+        },
         STUDY.work,
     ),
 )

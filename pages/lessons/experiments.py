@@ -8,7 +8,7 @@ from manifold_core.backend.cache import Call
 from ..common.data import DATASET
 from ..common.settings import View
 from ..embedding.studies import COMPARISON
-from ..likelihood.scene import SWEEP
+from ..likelihood.settings import SWEEP
 from . import findings
 from .curves import choice_exhibit
 from .embeddings import EDGE_EXHIBIT, methods_exhibit, trials_call
@@ -37,7 +37,7 @@ def _land(dataset: str, heading: str, model: str, differences: str) -> Experimen
         f"{differences} We plot the likelihood itself, on five folds, where they plot a lower "
         "bound on it. We also fit the ordinary density, where they fit under the metric's volume "
         "and re-normalise. ρ stays at its default.",
-        _when_done(SWEEP.work, lambda found: findings.of_curve(found.curve, found.references)),
+        _when_done(SWEEP.work, findings.of_curve),
         choice_exhibit(lambda view: {DATASET: dataset}),
     )
 

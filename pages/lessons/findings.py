@@ -1,10 +1,11 @@
 """What a rebuilt experiment shows, in sentences that its results decide."""
 
-import pandas as pd
-
 from manifold_core.backend.embedding_studies import EdgeExperiment, MethodResult
+from manifold_core.backend.likelihood import Sweep
+from manifold_core.folds import compare
 
-from ..common.fitting import signed, verdict
+from ..common.fitting import signed
+from ..common.verdicts import verdict, with_error
 
 REGIONS = ("too small", "supported", "too large")
 # Error rates closer than this are called level: on 400 digits it is about one standard error.
@@ -15,30 +16,33 @@ RECOVERED_R_SQUARED = 0.9
 NOTICED = 5
 
 
-def of_curve(curve: pd.DataFrame, references: pd.DataFrame) -> list[str]:
+def of_curve(found: Sweep) -> list[str]:
     """A `sigma_curve` against the claims of three regions, and of no overfitting."""
-    held, trained = (curve.loc[curve[rule].idxmax()] for rule in ("held_out", "train"))
+    assert found.references is not None
+    curve, sweep = found.first.curve, found.first.sweep
+    held, trained = (curve.iloc[sweep.best_row(rule)] for rule in ("held_out", "train"))
+    best = found.first.best_scores("held_out")
     missing = [f"“{name}”" for name in REGIONS if name not in set(curve["region"])]
     regions = (
         f"The three regions do not reproduce: no σ tried is {' or '.join(missing)}."
         if missing
         else "All three regions appear, as reported."
     )
-    loss = held["held_out"] - trained["held_out"]
+    loss = compare(best, found.first.best_scores("train"))
     choice = f"Held-out points choose σ = {held['sigma']:.3g}"
     if held["sigma"] == trained["sigma"]:
         choice += ", and so do the training points: choosing on them does no harm here."
     else:
         choice += (
             f". The training points choose {trained['sigma']:.3g}, which predicts "
-            f"{loss:.2f} nats a point worse. "
+            f"worse by {with_error(*loss)}. "
         )
         choice += (
-            "That is more than one standard error: unlike the authors, we see overfitting."
-            if loss > held["held_out_error"]
-            else "That is within one standard error, so choosing on them does little harm here."
+            "That is beyond two paired errors: unlike the authors, we see overfitting."
+            if loss.verdict == "better"
+            else "That is within two paired errors, so choosing on them does little harm here."
         )
-    rivals = verdict(held["held_out"], references["held_out"].to_dict(), "At its best the LAND")
+    rivals = verdict(best, found.references, "At its best the LAND")
     return [regions, choice, rivals]
 
 

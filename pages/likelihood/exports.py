@@ -2,54 +2,66 @@
 
 import pandas as pd
 
+from manifold_core.backend.density_pictures import Plane
 from manifold_core.backend.likelihood import Sweep
 
-from ..common.data import data_script
+from ..common.data import current_data, data_script
 from ..common.export import python
-from ..common.fitting import COMPONENT, CRITERION, current_model, model_script
+from ..common.fitting import COMPONENT, criterion_of, current_model, model_script
+from ..common.model import shown_axes
 from ..common.settings import View
-from ..density.exports import grid_lines, grid_table, picture_lines
-from .scene import BESIDE, SWEEP, check_call, picture_call, sweep_call
+from ..common.verdicts import scores_frame
+from ..density.exports import grid_table, picture_lines
+from .curves import ranked
+from .settings import BESIDE, SWEEP, check_call, picture_call, sweep_specs
 
 
 def curve_table(view: View) -> pd.DataFrame:
-    curve = _finished(view).curve
-    return curve.assign(rho=curve.attrs["rho"])
+    families = _finished(view).families.items()
+    curves = [each.curve.assign(rho=each.spec.rho, metric=name) for name, each in families]
+    return pd.concat(curves, ignore_index=True)
 
 
 def references_table(view: View) -> pd.DataFrame:
-    references = _finished(view).references
-    assert references is not None
-    return references.reset_index(names="model")
+    """With the best LAND's lead over each."""
+    found, criterion = _finished(view), criterion_of(view)
+    assert found.references is not None
+    return scores_frame(found.references, ranked(found, criterion)[0].best_scores(criterion))
 
 
 def curve_script(view: View) -> str:
-    _, count, rho, estimator, widened_by = sweep_call(view).arguments
+    specs = sweep_specs(view)
     return data_script(view) + python(
         """
-        from manifold_core import sigma_curve
-        from manifold_core.baselines.density import reference_scores
+        from manifold_core.baselines.density import reference_held_out
+        from manifold_core.folds import compare
+        from manifold_core.land import sweep_sigma
 
-        curve = sigma_curve(
-            X, n_components=$count, rho=$rho, estimator=$estimator, criterion=$widened_by
-        )
-        best_sigma = curve["sigma"][curve[$criterion].idxmax()]
-        references = reference_scores(X, n_components=$count)
-        print(curve, best_sigma, references, sep="\\n")
+        # Every model is fitted and scored on the same folds.
+        references, curves = reference_held_out(X, n_components=$count), {}
+        for family, rho in $rhos.items():
+            sweep = sweep_sigma(
+                X, n_components=$count, rho=rho, metric=family, estimator=$estimator,
+                background=$background, criterion=$widened_by,
+            )
+            curves[family], best = sweep.curve, sweep.best_row($criterion)
+            print(family, sweep.curve, sweep.curve["sigma"][best], sep="\\n")
+            for name, score in references.items():
+                print(name, score.mean, compare(sweep.held_out[best], score))
         """,
-        count=count,
-        rho=rho,
-        estimator=estimator,
-        widened_by=widened_by,
-        criterion=view[CRITERION],
+        count=specs[0].n_components,
+        rhos={spec.family: spec.rho for spec in specs},
+        estimator=specs[0].estimator,
+        background=specs[0].background,
+        widened_by=specs[0].criterion,
+        criterion=criterion_of(view),
     )
 
 
 def beside_table(view: View) -> pd.DataFrame:
     if view[BESIDE] == "density":
         if (picture := picture_call(view).peek()) is not None:
-            column = "log_density" if picture.effective_draws is None else "log_marginal_density"
-            return grid_table(view, {column: picture})
+            return grid_table(view, {"": picture.in_units(current_data(view).axis_scale)})
     elif (check := check_call(view).peek()) is not None:
         return check.estimates.assign(fitted_normaliser=check.normaliser)
     raise ValueError("Wait until this σ is fitted.")
@@ -57,8 +69,8 @@ def beside_table(view: View) -> pd.DataFrame:
 
 def beside_script(view: View) -> str:
     table, source = beside_table(view), model_script(view, current_model(view))
-    if view[BESIDE] == "density" and (picture := picture_call(view).peek()) is not None:
-        return source + grid_lines(picture.grid) + picture_lines(picture, "picture", "land")
+    if view[BESIDE] == "density":
+        return source + picture_lines(view, Plane(shown_axes(view)))
     return source + python(
         """
         estimates = land.importance_sampling($count, component=$component)

@@ -8,20 +8,23 @@ from scipy.stats import multivariate_normal
 
 from manifold_core.backend import density
 from manifold_core.backend.datasets import DataSpec, prepared
-from manifold_core.backend.density import Plane, details, picture, study
+from manifold_core.backend.density import details, picture, preview, row_scores, study
 from manifold_core.backend.density_pictures import (
-    Grid,
-    draw_cloud,
+    Plane,
     gaussian_picture,
     marginal,
     section,
+    weighted_sample,
 )
-from manifold_core.backend.models import Model, fitted, short_means
+from manifold_core.backend.grid import Grid
+from manifold_core.backend.models import MAX_PREVIEW_ROWS, Model, fitted, previewed, short_means
 from manifold_core.backend.progress import reporting
+from manifold_core.backend.scales import MetricSpec, default_metric
 from manifold_core.baselines.density import fit_gaussian_mixture
 from manifold_core.land import LAND
+from manifold_core.metrics import LocalMetric
 
-MOONS = Model(DataSpec("moons", size=80), 2, 0.15, 1e-3)
+MOONS = Model(MetricSpec(DataSpec("moons", size=80), "local", 0.15, 1e-3), 2)
 
 
 def mass(found):
@@ -44,19 +47,20 @@ def test_the_picture_and_the_points_are_the_models_own_numbers():
     assert found.log_density[j, i] == pytest.approx(
         land.score([[found.grid.xs[i], found.grid.ys[j]]])
     )
-    np.testing.assert_allclose(numbers.points["log_density"], land.score_samples(X))
-    np.testing.assert_array_equal(numbers.points["cluster"], land.predict(X) + 1)
-    assert list(numbers.least_likely(3).index) == list(np.argsort(land.score_samples(X))[:3])
+    np.testing.assert_allclose(row_scores(MOONS)["log_density"], land.score_samples(X))
+    np.testing.assert_array_equal(row_scores(MOONS)["component"], land.predict(X) + 1)
+    assert list(numbers.least_likely.index[:3]) == list(np.argsort(land.score_samples(X))[:3])
 
 
 def test_points_keep_their_rows_across_batches_and_samples(monkeypatch):
-    monkeypatch.setattr(density, "_BATCH", {True: 30})
-    monkeypatch.setattr(density, "MOST_DRAWN", 25)
+    budget = density.budget_of(MOONS.data)._replace(batch_rows=30)
+    monkeypatch.setattr(density, "budget_of", lambda data: budget)
+    monkeypatch.setattr(density, "MAX_DRAWN", 25)
     numbers, X = details(MOONS), prepared(MOONS.data).points
-    assert list(numbers.points.index) == list(range(80))
+    assert list(row_scores(MOONS).index) == list(range(80))
     assert len(numbers.drawn) == 25
     np.testing.assert_allclose(
-        numbers.tangent[1], fitted(MOONS).normal_coordinates(X[numbers.drawn], 1)
+        numbers.tangent[1], fitted(MOONS).normal_coordinates(X[numbers.drawn.index], 1)
     )
 
 
@@ -65,13 +69,14 @@ def test_a_marginal_matches_the_gaussians_closed_form(flat, axes):
     land, X = flat
     plane = X[:, axes]
     reach = 4 * plane.std(axis=0)
-    grid = Grid.over(plane.mean(axis=0) + np.array([-reach, reach]), axes, 130)
+    grid = Grid.over(plane.mean(axis=0) + np.array([-reach, reach]), 130, axes)
     exact = multivariate_normal(plane.mean(axis=0), np.cov(plane.T, ddof=0)).pdf(grid.places)
-    found = marginal(draw_cloud(land, density.MARGINAL_DRAWS), grid)
+    found = marginal(weighted_sample(land), grid)
     assert mass(found) == pytest.approx(1, abs=0.01)
     total_variation = np.abs(np.exp(found.log_density).ravel() - exact).sum() / exact.sum() / 2
     assert total_variation < 0.1
-    gaussian = gaussian_picture(fit_gaussian_mixture(X, 1), grid, None)
+    assert mass(found.in_units(np.array([2, 2, 2]))) == pytest.approx(mass(found) / 4)
+    gaussian = gaussian_picture(fit_gaussian_mixture(X, 1), found)
     np.testing.assert_allclose(np.exp(gaussian.log_density).ravel(), exact, atol=1e-4)
 
 
@@ -82,7 +87,7 @@ def test_a_slice_passes_through_the_mean_along_the_chosen_axes(flat):
     point = [grid.ys[1], land.means_[0, 1], grid.xs[3]]
     assert found.log_density[1, 3] == pytest.approx(land.score([point]), abs=1e-3)
     gaussian = fit_gaussian_mixture(X, 1)
-    beside = gaussian_picture(gaussian, grid, land.means_[0])
+    beside = gaussian_picture(gaussian, found)
     assert beside.log_density[1, 3] == pytest.approx(gaussian.score([point]))
 
 
@@ -98,6 +103,25 @@ def test_the_picture_is_published_before_any_held_out_score(monkeypatch):
     with reporting(call, lambda progress: None), pytest.raises(KeyboardInterrupt):
         call.compute()
     assert 0.9 < mass(published[0].pictures["maximum_likelihood"]) < 1.01
+
+
+@pytest.mark.parametrize("family", ["local", "density"])
+def test_a_preview_at_a_fits_means_is_that_fits_density(family):
+    metric = default_metric(DataSpec("arc", size=60), family)
+    land = fitted(Model(metric))
+    found = preview(Model(metric, means=short_means(land.means_, metric.sigma)))
+    exact = land.score_samples(found.grid.places)
+    dense = exact > exact.max() - 4
+    assert np.median(np.abs(found.log_density.ravel() - exact)[dense]) < 0.03
+
+
+def test_a_preview_of_many_rows_sees_few_of_them_under_the_same_metric():
+    metric = MetricSpec(DataSpec("arc", size=30_000), "local", 0.1, 0.1)
+    land, X = previewed(Model(metric)), prepared(metric.data).points
+    assert land.n_samples_fit_ == MAX_PREVIEW_ROWS
+    # The paper's metric is a sum over rows, so a tenth of them make it ten times as large.
+    ratio = land.metric_.tensor(X[:50]) / LocalMetric(X, 0.1, 0.1).tensor(X[:50])
+    assert np.median(ratio) == pytest.approx(10, rel=0.1)
 
 
 @given(st.floats(-9, 9), st.floats(-1e6, 1e6))

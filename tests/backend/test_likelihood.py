@@ -1,16 +1,16 @@
-"""The sweep over σ as a job, and the quick densities beside it."""
+"""The sweep over σ as a job, and the normaliser's check."""
 
-import numpy as np
 import pandas as pd
 import pytest
 
 from manifold_core.backend import likelihood
 from manifold_core.backend.datasets import DataSpec
-from manifold_core.backend.likelihood import normaliser_check, sketch_picture, sweep
-from manifold_core.backend.models import Model, fitted, short_means
+from manifold_core.backend.likelihood import SweepSpec, normaliser_check, sweep
+from manifold_core.backend.models import Model
 from manifold_core.backend.progress import reporting
-from manifold_core.backend.stores import keys_containing
-from manifold_core.land import sigma_curve
+from manifold_core.backend.scales import MetricSpec
+from manifold_core.backend.stores import keys_containing, store
+from manifold_core.land import sweep_sigma
 from manifold_core.land.cross_validation import CrossValidation
 
 ARC = DataSpec("arc", size=60)
@@ -23,39 +23,38 @@ def test_a_cancelled_sweep_resumes_without_repeating_or_changing_anything(monkey
     )
     monkeypatch.setattr(
         likelihood,
-        "sigma_curve",
-        lambda X, count, _, rho, **rest: sigma_curve(X, count, [0.1, 0.2, 0.4], rho, 2, **rest),
+        "sweep_sigma",
+        lambda X, count, _, rho, **rest: sweep_sigma(X, count, [0.1, 0.2, 0.4], rho, 2, **rest),
     )
-    monkeypatch.setattr(likelihood.references, "uncached", lambda *given: pd.DataFrame())
-    call, lengths = sweep.call(ARC, 1, 1e-3), []
+    monkeypatch.setattr(likelihood.references, "uncached", lambda *given: {})
+    specs = SweepSpec(ARC, "local", 1e-3), SweepSpec(ARC, "density", 1e-3)
+    call, lengths = sweep.call(specs), []
     whole, work = call.compute(), len(scored)
+    first, second = (each.best_scores("held_out").rows for each in whole.families.values())
+    assert list(first) == list(second)
+    sweep.call(specs[::-1]).compute()
+    assert len(scored) == work, "a finished curve was scored again"
 
     def cancel_at_the_second_point(progress):
         if progress.revision == 2:
             raise KeyboardInterrupt
 
+    for key in list(keys_containing(":curve")):
+        store().delete(key)
     scored.clear()
     with reporting(call, cancel_at_the_second_point), pytest.raises(KeyboardInterrupt):
         call.compute()
-    with reporting(call, lambda progress: lengths.append(len(call.partial().curve))):
+    with reporting(call, lambda _: lengths.append(len(call.partial().families["local"].curve))):
         resumed = call.compute()
     assert len(scored) == work
     assert lengths[0] == 2
-    pd.testing.assert_frame_equal(resumed.curve, whole.curve)
-    assert list(keys_containing(call.key)) == [call.partial_key]
-
-
-def test_a_sketch_at_a_fits_means_is_that_fits_density():
-    model = Model(ARC, 1, 0.15, 1e-3)
-    land = fitted(model)
-    found = sketch_picture(Model(ARC, 1, 0.15, 1e-3, means=short_means(land.means_, 0.15)))
-    exact = land.score_samples(found.grid.places)
-    dense = exact > exact.max() - 4
-    assert np.median(np.abs(found.log_density.ravel() - exact)[dense]) < 0.03
+    for name, each in whole.families.items():
+        pd.testing.assert_frame_equal(resumed.families[name].curve, each.curve)
+    assert len(list(keys_containing("sweep:"))) == 3, "two curves and the partial result, no folds"
 
 
 def test_importance_sampling_closes_on_the_grid_value():
-    check = normaliser_check(Model(ARC, 1, 0.15, 1e-3))
+    check = normaliser_check(Model(MetricSpec(ARC, "local", 0.15, 1e-3)))
     first, last = check.estimates.iloc[0], check.estimates.iloc[-1]
     assert check.is_from_grid
     assert abs(last["normaliser"] - check.normaliser) < 4 * last["standard_error"]

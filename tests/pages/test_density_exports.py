@@ -1,27 +1,20 @@
-"""The Likelihood and Density pages' tables and scripts, and what they say about a model."""
-
-from dataclasses import replace
+"""The Likelihood and Density pages' tables and scripts."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from dash import Dash
 
-from manifold_core.backend import uploads
-from manifold_core.backend.density import Study
-from manifold_core.backend.likelihood import Sweep
-from manifold_core.backend.models import Chosen
+from manifold_core.backend import clusters, uploads
 from manifold_core.baselines import density as baselines
-from manifold_core.land import sigma_curve
-from pages.common.choosing import within_limits
-from pages.common.fitting import MEANS, current_model, settings_of, verdict, with_sampling_error
+from manifold_core.land import sweep_sigma
+from pages.common.model import K
 from pages.common.settings import View
 from pages.density import exports as density
-from pages.density.scene import Scene
-from pages.density.settings import STUDY
-from pages.density.summary import summary
+from pages.density.caption import notes
+from pages.density.scene import current_scene
+from pages.density.settings import CLUSTERS, STUDY
 from pages.likelihood import exports as likelihood
-from pages.likelihood.scene import SIDE, SWEEP, curve_view
+from pages.likelihood.settings import SIDE, SWEEP
 from tests.exported import assert_script_gives
 
 
@@ -32,12 +25,19 @@ def quick_references(monkeypatch):
         baselines, "fit_gaussian_mixture_by_bic", lambda X: baselines.fit_gaussian_mixture(X, 1)
     )
     monkeypatch.setattr(baselines, "fit_kernel_density", lambda X: baselines.KernelDensity().fit(X))
+    for module in (clusters, density):
+        monkeypatch.setattr(module, "N_RESAMPLES", 2)
+
+
+def stored(frame):
+    return uploads.store_file(frame.to_csv(index=False).encode(), "table.csv", "owner")
 
 
 def computed(job, **address):
     view = View(address)
-    call = job.work(view)
-    call.function(*call.arguments, **call.keywords)
+    for each in (job, CLUSTERS) if job is STUDY else (job,):
+        call = each.work(view)
+        call.function(*call.arguments, **call.keywords)
     return view
 
 
@@ -57,29 +57,33 @@ def test_the_density_script_gives_the_numbers_in_the_tables(address, tmp_path):
     expected = {
         "log_density": points["log_density"],
         "cluster": points["cluster"],
+        "component": points["component"],
+        "background": points["background"],
+        "stability": density.clusters_table(view)["stability"].dropna(),
         "picture.ravel()": grid.iloc[:, 2],
         "rival_picture.ravel()": grid.iloc[:, 3],
-        "grid.places": grid.iloc[:, :2],
+        "drawn.grid.places": grid.iloc[:, :2],
         "tangent": density.tangent_table(view).filter(like="normal "),
         "samples": density.samples_table(view).iloc[:, :-1],
-        "land.means_": density.components_table(view).filter(like="mean "),
-        "scores.sort_index()": scores.sort_index(),
+        "means": density.components_table(view).filter(like="mean ").dropna(),
+        f"[scores[name].mean for name in {list(scores.index)}]": scores["held_out"],
     }
     assert_script_gives(density.script(view), tmp_path, expected)
 
 
 def test_the_likelihood_scripts_give_the_numbers_in_the_tables(tmp_path, monkeypatch):
-    def short_curve(X, n_components, sigmas=None, rho=None, **options):
-        return sigma_curve(X, n_components, sigmas or [0.1, 0.3], rho, **options)
+    def short_sweep(X, n_components, sigmas=None, rho=None, **options):
+        return sweep_sigma(X, n_components, [0.1, 0.3], rho, **options)
 
-    for module in ("manifold_core", "manifold_core.backend.likelihood"):
-        monkeypatch.setattr(f"{module}.sigma_curve", short_curve)
+    for module in ("manifold_core.land", "manifold_core.backend.likelihood"):
+        monkeypatch.setattr(f"{module}.sweep_sigma", short_sweep)
     view = computed(SWEEP, size="30", rho="0.002", estimator="least_squares")
-    columns = ["sigma", "train", "held_out", "held_out_error", "bound", "naive", "posterior"]
-    expected = {
-        f"curve[{columns}]": likelihood.curve_table(view)[columns],
-        "references": likelihood.references_table(view).set_index("model"),
-    }
+    columns = ["sigma", "train", "held_out", "numerical_error", "wins", "bound", "posterior"]
+    curves = likelihood.curve_table(view).groupby("metric")
+    expected = {f"curves['{name}'][{columns}]": curve[columns] for name, curve in curves}
+    assert len(expected) == 2
+    baseline_scores = likelihood.references_table(view)["held_out"]
+    expected["[score.mean for score in references.values()]"] = baseline_scores
     assert_script_gives(likelihood.curve_script(view), tmp_path, expected)
 
     view = computed(SIDE, size="40")
@@ -95,12 +99,34 @@ def test_the_likelihood_scripts_give_the_numbers_in_the_tables(tmp_path, monkeyp
 def test_a_far_outlier_is_named_and_leaves_the_picture_sharp():
     places = np.r_[np.random.default_rng(0).normal(size=(60, 2)), [[4000, -3000]]]
     frame = pd.DataFrame({"id": [f"s{n}" for n in range(61)], "a": places[:, 0], "b": places[:, 1]})
-    key = uploads.store_file(frame.to_csv(index=False).encode(), "far.csv", "owner")
-    view = computed(STUDY, dataset=key, scaling="none")
+    view = computed(STUDY, dataset=stored(frame), scaling="none")
     table = density.points_table(view)
     assert table["id"][table["log_density"].idxmin()] == "s60"
     assert np.ptp(density.density_table(view)["a"]) < 10
-    assert "1 far outlier" in str(Scene(view).caption())
+    assert "1 far outlier" in notes(current_scene(view))
+    assert table["background"].iloc[-1] > 0.99
+    weights = density.components_table(view).set_index("component")["weight"]
+    assert weights.sum() == pytest.approx(1)
+    assert weights["background"] >= 1 / 61
+
+
+def test_an_upload_opens_with_a_fitting_k_and_exports_in_its_own_units():
+    centres = np.repeat([[0, 0], [8, 0], [0, 8]], 40, axis=0)
+    own = (centres + np.random.default_rng(0).normal(size=(120, 2))) * [0.02, 900] + [1, 5000]
+    view = computed(STUDY, dataset=stored(pd.DataFrame(own, columns=["length", "mass"])))
+    assert view[K] == 3
+    grid, points = density.density_table(view), density.points_table(view)
+    cell = np.prod([np.diff(np.unique(grid[name])).mean() for name in ("length", "mass")])
+    assert np.exp(grid["log_density"]).sum() * cell == pytest.approx(1, abs=0.03)
+    # Three equal Gaussians have this mean log density, in the columns' units.
+    exact = -1 - np.log(3 * 2 * np.pi * 0.02 * 900)
+    assert points["log_density"].mean() == pytest.approx(exact, abs=0.3)
+    assert points["cluster"].value_counts().tolist() == [40] * 3
+    samples = density.samples_table(view)[["length", "mass"]]
+    np.testing.assert_allclose(samples.std(), own.std(axis=0), rtol=0.2)
+    means = density.components_table(view)[["mean length", "mean mass"]].dropna().to_numpy()
+    for blob in np.split(own, 3):
+        assert ((blob.min(axis=0) < means) & (means < blob.max(axis=0))).all(axis=1).sum() == 1
 
 
 @pytest.mark.parametrize("job", [STUDY, SWEEP])
@@ -114,78 +140,3 @@ def test_nothing_is_exported_before_it_is_computed():
     for export in (density.points_table, density.script, likelihood.curve_table):
         with pytest.raises(ValueError, match="Wait until"):
             export(View({"size": "40"}))
-
-
-@pytest.mark.parametrize("text", ["", "1", "0,0;1,1", "nan,0", "1e9,0", "0,0;1", "x,y"])
-def test_impossible_starting_means_are_dropped(text):
-    view = View({"means": text})
-    assert view[MEANS] is None
-    assert "one point near the data" in view.problems["means"]
-
-
-@pytest.mark.parametrize("rho", [1e-20, 1e-3, 1e12])
-def test_any_automatic_choice_survives_the_address(rho):
-    found = replace(
-        current_model(View()), n_components=2, rho=rho, means=((0.1, -1e-5), (1.0, 0.5))
-    )
-    model = within_limits(Chosen(found, rho > 1, 10), View())
-    view = View(
-        {setting.name: setting.format(value) for setting, value in settings_of(model).items()}
-    )
-    assert current_model(view) == model
-    assert (model == found) == (rho == 1e-3)
-
-
-@pytest.mark.parametrize(
-    ("scores", "words"),
-    [
-        (
-            (-2, -1.5, -1.2),
-            "1.00 nats a point better than a Gaussian mixture with the same K, and is 0.20",
-        ),
-        ((-2, -0.5, -0.7), "but is 0.50 nats a point worse than a Gaussian mixture chosen by BIC."),
-        (
-            (-0.9, -0.9, -0.6),
-            "0.10 nats a point worse than a Gaussian mixture with the same K, and is 0.40",
-        ),
-        ((-1.001, -1.3, -1.0), "and is level with a kernel estimate."),
-    ],
-)
-def test_the_verdict_says_who_wins(scores, words):
-    names = "gaussian_mixture", "gaussian_mixture_bic", "kernel_density"
-    assert words in verdict(-1.0, dict(zip(names, scores, strict=True)))
-
-
-@pytest.mark.parametrize(("criterion", "is_at_edge"), [("held_out", False), ("train", True)])
-def test_a_best_sigma_at_the_edge_is_said_hardly_to_matter(criterion, is_at_edge):
-    columns = {"sigma": [0.1, 0.2, 0.4], "held_out": [-2, -1, -2], "train": [0, -0.5, -1.5]}
-    curve = pd.DataFrame(columns).assign(held_out_error=0.1, region="supported")
-    curve.attrs = {"means": [[[0, 1]]] * 3, "n_samples": 300}
-    _, caption = curve_view(View({"criterion": criterion}), Sweep(curve, True))
-    assert ("σ hardly matters" in str(caption)) == is_at_edge
-
-
-@pytest.mark.parametrize(
-    ("k", "same_k", "by_bic", "advice"),
-    [
-        ("1", -2.5, -1.0, ["Try K = 2"]),
-        ("1", -2.5, -1.9, []),
-        ("3", -2.5, -1.0, []),
-        ("3", -1.5, -1.0, ["flatter metric"]),
-    ],
-)
-def test_a_model_that_clearly_loses_comes_with_a_next_step(k, same_k, by_bic, advice):
-    scores = {"maximum_likelihood": -2.0, "gaussian_mixture": same_k, "kernel_density": -1.5}
-    table = pd.DataFrame({"held_out": scores | {"gaussian_mixture_bic": by_bic}})
-    study = Study(scores=dict(table.assign(held_out_error=0.1).iterrows()))
-    with Dash().server.test_request_context():
-        text = str(summary(Scene(View({"k": k}), study)))
-    assert [words for words in ("Try K = 2", "flatter metric") if words in text] == advice
-
-
-@pytest.mark.parametrize(
-    ("value", "error", "text"),
-    [(5571.2, 204.0, "5571 ± 200"), (0.78968, 0.00493, "0.7897 ± 0.0049")],
-)
-def test_a_sampled_normaliser_is_written_without_an_exponent(value, error, text):
-    assert with_sampling_error({"normaliser": value, "standard_error": error}) == text

@@ -2,20 +2,16 @@
 
 from types import SimpleNamespace
 
-import pandas as pd
 import pytest
 
+from manifold_core.backend.likelihood import Sweep
 from pages.lessons import findings
-
-RIVALS = pd.DataFrame(
-    {"held_out": [-2.0, -1.0, -1.2]},
-    index=["gaussian_mixture", "gaussian_mixture_bic", "kernel_density"],
-)
+from tests import scores
 
 
 def curve(train, regions=findings.REGIONS):
-    scores = {"held_out": [-3.0, -1.5, -2.0], "held_out_error": 0.1, "train": train}
-    return pd.DataFrame({"sigma": [0.1, 0.2, 0.4], "region": regions, **scores})
+    local = scores.family_curve([-3.0, -1.5, -2.0], train, list(regions))
+    return Sweep({"local": local}, scores.rivals(-2.0, -1.0, -1.2), True)
 
 
 def entries(score, **values):
@@ -26,17 +22,17 @@ def entries(score, **values):
 
 
 def test_a_curve_that_agrees_with_the_paper_still_shows_the_simpler_winner():
-    regions, choice, rivals = findings.of_curve(curve([-2.0, -1.0, -1.9]), RIVALS)
+    regions, choice, rivals = findings.of_curve(curve([-2.0, -1.0, -1.9]))
     assert regions == "All three regions appear, as reported."
     assert "no harm" in choice
-    assert "0.50 nats a point worse than a Gaussian mixture chosen by BIC" in rivals
+    assert "loses to a GMM with K chosen by BIC by 0.50" in rivals
 
 
 def test_overfitting_and_a_missing_region_are_reported():
     found = curve([0.0, -1.0, -1.9], ["too small", "supported", "supported"])
-    regions, choice, _ = findings.of_curve(found, RIVALS)
+    regions, choice, _ = findings.of_curve(found)
     assert "do not reproduce: no σ tried is “too large”" in regions
-    assert "1.50 nats a point worse" in choice
+    assert "worse by 1.50" in choice
     assert "we see overfitting" in choice
 
 
