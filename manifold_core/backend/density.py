@@ -23,10 +23,10 @@ from manifold_core.backend.density_pictures import (
     section,
     weighted_sample,
 )
-from manifold_core.backend.geodesics import terrain_of
 from manifold_core.backend.grid import Grid
 from manifold_core.backend.models import Means, Model, fitted, held_out, previewed, references
 from manifold_core.backend.progress import report
+from manifold_core.backend.projection import projection_of
 from manifold_core.baselines.density import fit_gaussian_mixture
 from manifold_core.data.survey import sample_rows
 from manifold_core.folds import HeldOut
@@ -71,7 +71,7 @@ def budget_of(data: DataSpec) -> Budget:
 
 
 def grid_of(data: DataSpec, plane: Plane, count: int = _PREVIEW_NODES) -> Grid:
-    return plane.grid(terrain_of(data, plane.axes).window, count)
+    return plane.grid(projection_of(data, plane.axes).window, count)
 
 
 @cached
@@ -103,7 +103,7 @@ def picture(model: Model, plane: Plane) -> DensityPicture:
     if plane.kind(land.n_features_in_) == "marginal":
         # The sample is kept, since it serves any pair of axes.
         return marginal(_fitted_sample(model), grid_of(model.data, plane, NODES["marginal"]))
-    return land_picture(land, terrain_of(model.data, plane.axes).window, plane)
+    return land_picture(land, projection_of(model.data, plane.axes).window, plane)
 
 
 def preview(model: Model, axes: tuple[int, int] = (0, 1)) -> DensityPicture | None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import html
 
-from manifold_core.backend.geodesics import terrain_of
+from manifold_core.backend.projection import projection_of
 
 from ..common.fitting import fit_warning, metric_statistics
 from ..common.layout import statistic
@@ -34,7 +34,7 @@ def notes(scene: Scene) -> str:
     if scene.rival == "least_squares" and scene.model.background:
         words.append("Least squares has no background component.")
     words.append(_about_picture(scene))
-    outside = terrain_of(scene.model.data, scene.plane.axes).n_outside
+    outside = projection_of(scene.model.data, scene.plane.axes).n_outside
     if outside and not scene.is_tangent:
         words.append(f"Zoom out to find {outside:,} far outlier{'s' * (outside > 1)}.")
     if scene.details is not None:

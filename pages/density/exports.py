@@ -11,7 +11,7 @@ import pandas as pd
 from manifold_core.backend.clusters import N_RESAMPLES, Clusters
 from manifold_core.backend.density import N_SAMPLES, Details, row_scores
 from manifold_core.backend.density_pictures import DensityPicture, Plane
-from manifold_core.backend.geodesics import terrain_of
+from manifold_core.backend.projection import projection_of
 
 from ..common.data import current_data, data_spec
 from ..common.export import coordinates_table, python, rows_table
@@ -141,7 +141,7 @@ def picture_lines(view: View, plane: Plane) -> str:
         drawn = land_picture(land, window, plane)
         picture = drawn.in_units(data.axis_scale).log_density
         """,
-        window=terrain_of(data_spec(view), plane.axes).window,
+        window=projection_of(data_spec(view), plane.axes).window,
         axes=plane.axes,
         through=plane.through,
     )

@@ -7,6 +7,7 @@ from dash import html
 
 from manifold_core.backend.clusters import N_RESAMPLES, Clusters
 from manifold_core.backend.density import Details
+from manifold_core.backend.ends import as_text
 from manifold_core.folds import compare
 
 from ..common.address import link
@@ -15,7 +16,6 @@ from ..common.layout import diagnostics
 from ..common.model import K
 from ..common.verdicts import lead_text, sample_caveat, with_error
 from ..figures.likelihood import REFERENCES
-from ..figures.points import as_text
 from .scene import Scene
 from .settings import POINTS, SHOW
 
