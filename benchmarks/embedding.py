@@ -71,7 +71,7 @@ def _latent_geodesics() -> Row:
         errors.extend(np.abs(model.metric_.distance(starts, ends) / expected[expected > 4] - 1))
     median, high = np.quantile(errors, [0.5, 0.95])
     note = f"length against the true one: median error {median:.1%}, 95% within {high:.1%}"
-    return Row(f"LL-LVM, a first latent geodesic, {ROLLS} rolls", np.mean(seconds), note=note)
+    return Row(f"LL-LVM, a first latent geodesic, {ROLLS} rolls", sum(seconds) / ROLLS, note=note)
 
 
 def _digits() -> Row:
