@@ -1,6 +1,7 @@
 """The broad component that takes outliers, so that no LAND has to stretch to reach them."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from manifold_core.arrays import Booleans, Floats
 from manifold_core.land.proposal import student_log_density
@@ -9,6 +10,7 @@ from manifold_core.spread import inliers
 # The heaviest tails that still have a variance.
 _DEGREES_OF_FREEDOM = 3
 _MIN_GROUP = 10  # rows
+_ISOLATED_SHARE, _ISOLATION_RANK = 0.02, 4
 _DOMAIN_DRAWS = 100_000
 
 
@@ -59,3 +61,16 @@ def far_outliers(X: Floats) -> Booleans:
     if _MIN_GROUP <= far.sum() < len(X):
         far[far] = far_outliers(X[far])
     return far
+
+
+def isolated(points: Floats) -> Booleans:
+    """The 2% of distinct `points` that are furthest from their fourth nearest neighbour.
+
+    A start that counted them could give one of them a component of its own.
+    """
+    chosen = np.zeros(len(points), bool)
+    if len(points) > 3 * _ISOLATION_RANK:
+        spacing = KDTree(points).query(points, [_ISOLATION_RANK + 1])[0][:, 0]
+        count = int(np.ceil(_ISOLATED_SHARE * len(points)))
+        chosen[np.argsort(-spacing, kind="stable")[:count]] = True
+    return chosen

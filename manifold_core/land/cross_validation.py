@@ -16,6 +16,8 @@ from manifold_core.land.setting import Method, Setting
 from manifold_core.land.training import TrainingSet
 from manifold_core.threads import map_on_cores
 
+_CHECK_ROWS = 150
+
 
 @dataclass(frozen=True)
 class FoldScore:
@@ -95,7 +97,7 @@ class CrossValidation:
         if fold not in self._training_sets:
             self._training_sets[fold] = self._method.training_set(self.X[train], setting.metric)
         data = self._training_sets[fold]
-        metric = setting.learn(data.X, len(train) / len(self.X))
+        metric = setting.learn(data.cloud, len(train) / len(self.X))
         problem = self._method.problem(data, metric, setting.n_components, quality)
         warm = [self.scores[other][fold].start for other in starts]
         finalists = initialise(problem, setting.n_components, warm, cold)
@@ -108,9 +110,8 @@ class CrossValidation:
         mixture, density = finish(problem, searched)
         held_out = checked = density.evaluate(self.X[test]).log_density
         if problem.options.check is not None:
-            checked = (
-                density.rediscretised(problem.options.check).evaluate(self.X[test]).log_density
-            )
+            other = density.rediscretised(problem.options.check, data.points[:_CHECK_ROWS])
+            checked = other.evaluate(self.X[test]).log_density
         diagnostics = training_diagnostics(mixture, density) if self._with_diagnostics else {}
         return FoldScore(
             Start.at(searched), held_out, held_out - checked, density.integral_error, diagnostics

@@ -26,6 +26,7 @@ from manifold_core.land.component import Estimator
 from manifold_core.land.cross_validation import Checkpoint, CrossValidation
 from manifold_core.land.setting import Method, Setting
 from manifold_core.metrics import LearnedMetric, Metric
+from manifold_core.metrics.cloud import PointCloud
 from manifold_core.threads import serial_libraries
 
 Criterion = Literal["held_out", "train", "posterior"]
@@ -166,11 +167,12 @@ def _settings(
             raise ValueError(f"sigmas and rho do not apply to a {type(metric).__name__}.")
         return Setting.of(count, metric), [Setting.of(count, metric)], metric.is_charted
     family = metric if isinstance(metric, type) else type(metric)
-    scales = family.default_scales(X)
+    cloud = PointCloud(X)
+    scales = family.default_scales(cloud)
     if rho is None:
-        rho = scales.rho if isinstance(metric, type) else metric.refit(X).rho
+        rho = scales.rho if isinstance(metric, type) else metric.refit(cloud).rho
     default = Setting(count, family, scales.sigma, check_positive(rho, "rho"))
-    is_charted = default.learn(X, 1.0).is_charted
+    is_charted = default.learn(cloud, 1.0).is_charted
     if sigmas is None:
         sigmas = np.geomspace(*scales.sigma_range, 20 if is_charted else 10)
     values = sorted({check_positive(sigma, "sigmas") for sigma in np.ravel(sigmas)})

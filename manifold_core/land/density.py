@@ -13,6 +13,7 @@ from manifold_core.land.em import Mixture, marginalise
 from manifold_core.land.exponent import exponents, straight_line_bound
 from manifold_core.land.importance import weighted_draws
 from manifold_core.land.integrator import Integral, Integrator
+from manifold_core.land.moments import half_mahalanobis
 from manifold_core.metrics import Logs, NormalCoordinates
 from manifold_core.threads import map_on_cores
 
@@ -51,16 +52,22 @@ class ComponentDensity:
             self.normaliser.value
         )
 
-    def rediscretised(self, discretisation: Discretisation) -> "ComponentDensity":
-        """The same μ and Σ under other settings of the solver."""
+    def rediscretised(self, discretisation: Discretisation, points: Floats) -> "ComponentDensity":
+        """The same component under other settings of the solver.
+
+        Σ would have absorbed any linear change in the normal coordinates, so the one that is
+        seen at the training `points` is taken out.
+        """
         normal = self.normal.metric.normal_coordinates(self.normal.origin, discretisation)
+        old, new = self.normal.at(points).coordinates, normal.at(points).coordinates
+        roots = np.exp(-half_mahalanobis(old, self.precision) / 4)[:, None]
+        change = np.eye(old.shape[1]) + np.linalg.lstsq(roots * new, roots * (old - new), 1e-4)[0]
+        precision = change @ self.precision @ change.T
         # Both sums are over the same draws, so a few give their ratio.
-        before, after = (
-            self.integrator.integrate(each, self.precision, _CHECK_DRAWS, None).value
-            for each in (self.normal, normal)
-        )
+        before = self.integrator.integrate(self.normal, self.precision, _CHECK_DRAWS, None).value
+        after = self.integrator.integrate(normal, precision, _CHECK_DRAWS, None).value
         normaliser = self.normaliser._replace(value=self.normaliser.value * after / before)
-        return replace(self, normal=normal, normaliser=normaliser)
+        return ComponentDensity(normal, precision, normaliser, self.integrator)
 
 
 @dataclass(frozen=True)
@@ -78,9 +85,9 @@ class MixtureDensity:
         errors = [part.normaliser.error / part.normaliser.value for part in self.components]
         return float(np.linalg.norm((1 - self.background_weight) * self.weights * errors))
 
-    def rediscretised(self, discretisation: Discretisation) -> "MixtureDensity":
+    def rediscretised(self, discretisation: Discretisation, points: Floats) -> "MixtureDensity":
         """The same parameters under other settings of the solver."""
-        parts = [part.rediscretised(discretisation) for part in self.components]
+        parts = [part.rediscretised(discretisation, points) for part in self.components]
         return replace(self, components=parts)
 
     def evaluate(self, points: Floats, logs: Sequence[Logs] | None = None) -> Evaluation:

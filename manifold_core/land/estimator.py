@@ -225,7 +225,7 @@ class LAND(DensityMixin, BaseEstimator):
         count, metric, rows = setting.n_components, setting.metric, thin(X)
         data = request.method.training_set(rows, metric)
         if isinstance(metric, type):
-            metric = setting.learn(data.X, len(rows) / len(X))
+            metric = setting.learn(data.cloud, len(rows) / len(X))
         problem = request.method.problem(data, metric, count, quality, self.normaliser)
         if self.means_init is not None:
             starts = [*starts, Start(check_points(self.means_init, X.shape[1], "means_init"))]

@@ -54,9 +54,15 @@ def warm_start(problem: Problem, start: Start) -> Mixture:
 
 def cold_starts(problem: Problem, n_components: int) -> list[Mixture]:
     """From a Gaussian mixture, which is right for a flat metric, and from geodesic clusters."""
+    gaussian = problem.data.gaussian_partition(n_components)[:, : len(problem.points)]
+    if not problem.options.n_landmarks:
+        responsibilities = _with_background(problem, gaussian)
+        means = problem.point_weights(responsibilities[:-1]) @ problem.points
+        return [warm_start(problem, Start(means, responsibilities))]
+
     landmarks = _choose_landmarks(problem)
     distances = _distances_from(problem, landmarks)
-    partitions = [problem.data.gaussian_partition(n_components)[:, : len(problem.points)]]
+    partitions = [gaussian]
     for partition in _geodesic_partitions(distances, landmarks, n_components):
         if all((partition @ other.T).max(axis=1).sum() < _SAME_PARTITION * partition.sum()
                for other in partitions):  # fmt: skip

@@ -17,6 +17,9 @@ Normaliser = Literal["auto", "grid", "importance"]
 # that follows a slider.
 Quality = Literal["full", "fold", "screening", "preview"]
 
+# Beyond this, a quick fit starts from the means of a Gaussian mixture alone.
+_MAX_LONG_COMPONENTS = 4
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -36,7 +39,7 @@ class FitOptions:
     initial: Stage
     search: Stage
     final: Stage
-    n_landmarks: int  # for starts that are clusters under geodesic distance
+    n_landmarks: int  # for starts that are clusters under geodesic distance; 0 for none
     n_candidates: int  # means tried for each cluster of a start
     n_finalists: int = 1  # starts whose means move a little before the best is chosen
     max_iter: int = 1000  # of the search
@@ -73,28 +76,30 @@ def choose_options(
 
 
 def _charted_options(n_components: int, quality: Quality) -> FitOptions:
+    """The more components there are, the shorter each is, and the less its mean needs a search."""
     rough, fair = Stage(ROUGH, MAX_SEARCH_ROWS), Stage(FAIR, MAX_SEARCH_ROWS)
-    # The more components there are, the shorter each is, and the fewer optima its mean has.
-    candidates = max(min(24 // n_components, 16), 4)
-    landmarks = 6 * n_components
     if quality == "full":
         return FitOptions(
-            GridIntegrator, rough, fair, Stage(FINE, None), landmarks + 10, candidates,
+            GridIntegrator, rough, fair, Stage(FINE, None), n_landmarks=6 * n_components + 10,
+            n_candidates=int(np.clip(24 // n_components, 2, 16)),
             n_finalists=4 if n_components <= 2 else 2, tolerance=0.003, max_error=0.005,
         )  # fmt: skip
-    if quality == "fold":
-        return FitOptions(
-            GridIntegrator, rough, rough, Stage(FAIR, None), landmarks + 2, candidates // 2,
-            max_iter=6, check=ROUGH,
-        )  # fmt: skip
+    is_long = n_components <= _MAX_LONG_COMPONENTS
     options = FitOptions(
-        GridIntegrator, rough, rough, rough, landmarks + 2, candidates // 2,
-        max_iter=0, max_final_iter=5,
+        GridIntegrator, rough, rough, rough, n_landmarks=(8 * n_components - 4) * is_long,
+        n_candidates=min(12 // n_components, 8) * is_long, max_iter=4 // n_components,
+        max_final_iter=5,
     )  # fmt: skip
-    if quality == "screening":
-        return options
-    # Few components are long and thin, which magnifies any error in a chart's directions.
-    return replace(options, final=Stage(FINE, MAX_SEARCH_ROWS) if n_components <= 2 else fair)
+    # One or two components are thin enough to magnify any error in a chart's directions, which
+    # only the finest chart corrects.
+    is_thin = n_components <= 2
+    if quality == "fold":
+        check, max_iter = FINE if is_thin else ROUGH, min(6 // n_components, 3)
+        return replace(options, final=Stage(FAIR, None), max_iter=max_iter, check=check)
+    if quality == "preview":
+        final = Stage(FINE, MAX_SEARCH_ROWS) if is_thin else fair
+        return replace(options, final=final if is_long else rough, max_iter=0)
+    return options
 
 
 def _pointwise_options(n_features: int, n_components: int, quality: Quality) -> FitOptions:
@@ -116,4 +121,5 @@ def _pointwise_options(n_features: int, n_components: int, quality: Quality) -> 
         )  # fmt: skip
     if quality == "fold":
         return replace(options, max_iter=2, check=FINE)
-    return replace(options, final=search, max_iter=0)
+    landmarks = options.n_landmarks * (n_components <= _MAX_LONG_COMPONENTS)
+    return replace(options, final=search, n_landmarks=landmarks, max_iter=0, normaliser_draws=draws)

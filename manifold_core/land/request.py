@@ -24,7 +24,7 @@ from manifold_core.land.cross_validation import CrossValidation
 from manifold_core.land.curve import Criterion, sigma_curve
 from manifold_core.land.fitting import Progress
 from manifold_core.land.initialisation import Start
-from manifold_core.land.selection import select, suggest_n_components, tabulate
+from manifold_core.land.selection import Selection, suggest_n_components
 from manifold_core.land.setting import Method, Setting
 from manifold_core.metrics import FAMILIES, LearnedMetric, LocalMetric, Metric
 from manifold_core.threads import serial_libraries
@@ -90,10 +90,11 @@ class Request:
         # Far outliers score alike under every setting, and would only disturb the folds.
         rows = X[~far_outliers(X)] if self.method.has_background else X
         validation = CrossValidation(rows, self.folds, self.method)
-        setting = select(
+        selection = Selection(
             validation, self.metrics, self.n_components, self.sigma, self.rho, progress
         )
-        starts = [Start(score.start.means) for score in validation.scores[setting]]
+        setting = selection.run()
+        starts = [Start(score.start.means) for score in validation.scores[setting][:2]]
         if self.sigma is None and self.criterion != "held_out" and isinstance(setting.metric, type):
             curve = sigma_curve(
                 rows, setting.n_components, None, setting.rho, self.folds, metric=setting.metric,
@@ -101,7 +102,7 @@ class Request:
                 criterion=self.criterion, random_state=self.random_state,
             )  # fmt: skip
             setting = setting._replace(sigma=curve.attrs["best_sigma"])
-        return setting, starts, tabulate(validation)
+        return setting, starts, selection.table()
 
 
 @serial_libraries()

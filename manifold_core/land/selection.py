@@ -1,6 +1,6 @@
 """Choosing the metric's family, σ, ρ and K by held-out likelihood."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -11,26 +11,31 @@ from numpy.typing import ArrayLike
 from manifold_core.arrays import Floats
 from manifold_core.baselines.density import fit_gaussian_mixture_by_bic
 from manifold_core.checks import check_data
-from manifold_core.folds import compare
-from manifold_core.land.background import far_outliers
+from manifold_core.folds import HeldOut, compare
+from manifold_core.land.background import far_outliers, isolated
 from manifold_core.land.cross_validation import CrossValidation
 from manifold_core.land.fitting import Progress
 from manifold_core.land.setting import Setting
 from manifold_core.metrics import LearnedMetric, Metric
+from manifold_core.metrics.cloud import PointCloud, seeded_sample
 
-MAX_COMPONENTS = 8
+MAX_COMPONENTS = 16
 # A ρ of this many times the typical one leaves the metric constant to within 1%.
 FLAT_RHO = 100
-_MAX_SUGGESTION_ROWS = 1000
-_MIN_GAIN = 2e-3
+_MAX_SUGGESTED, _MAX_SUGGESTION_ROWS = 8, 1000
+_MIN_GAIN = 3e-3  # in held-out likelihood, for the search to move
+_MAX_OCTAVES = 4  # from a family's default σ
+_RHO_RANGE = (1e-5, 1)  # over the typical ρ
+_SMOOTH_RHO = 0.1
 
 
 class Node(NamedTuple):
-    """K, with σ in half octaves and ρ in half decades from a family's defaults."""
+    """A setting, with σ in octaves from its family's default, and ρ over the typical ρ there."""
 
+    metric: type[LearnedMetric] | Metric
     n_components: int
-    sigma_step: int = 0
-    rho_step: int = 0
+    octaves: float = 0.0
+    relative_rho: float = 1.0
 
 
 def suggest_n_components(X: ArrayLike) -> int:
@@ -38,105 +43,121 @@ def suggest_n_components(X: ArrayLike) -> int:
 
     A flat metric makes a LAND mixture a Gaussian one, and a curved metric needs no more.
     """
-    data = check_data(X)
-    data = data[np.random.default_rng(0).permutation(len(data))[:_MAX_SUGGESTION_ROWS]]
-    data = np.unique(data[~far_outliers(data)], axis=0)
-    return int(fit_gaussian_mixture_by_bic(data, _max_components(data)).n_components)
+    data = seeded_sample(check_data(X), _MAX_SUGGESTION_ROWS)
+    data = data[~far_outliers(data)]
+    data = data[np.sort(np.unique(data, axis=0, return_index=True)[1])]
+    limit = min(_max_components(data), _MAX_SUGGESTED)
+    return int(fit_gaussian_mixture_by_bic(data[~isolated(data)], limit).n_components)
 
 
-def select(
-    validation: CrossValidation,
-    metrics: Sequence[type[LearnedMetric] | Metric],
-    n_components: int | None,
-    sigma: float | None,
-    rho: float | None,
-    progress: Progress | None = None,
-) -> Setting:
-    """The best setting among `metrics`, searching over whichever of the three is None.
+class Selection:
+    """A search among `metrics`, over whichever of K, σ and ρ is None.
 
-    Settings are ranked by quick fits, and each metric's best is then fitted properly.
+    Quick fits on the folds guide a hill climb. Its best setting is then fitted properly, and must
+    beat the flat metric.
     """
-    first = n_components or suggest_n_components(validation.X)
-    searches = [_Search(validation, each, n_components, sigma, rho, progress) for each in metrics]
-    finalists = [search.setting(search.climb(Node(first))) for search in searches]
-    if rho is None and isinstance(metrics[0], type):
-        finalists.insert(0, searches[0].flat(first))
-    for setting in finalists:
-        validation.score(setting, "fold", [setting] if setting in validation.scores else [])
-    best = max(finalists, key=lambda setting: validation.held_out(setting).mean)
-    lead = compare(validation.held_out(best), validation.held_out(finalists[0]))
-    return finalists[0] if lead.lead < lead.error else best
-
-
-def tabulate(validation: CrossValidation) -> pd.DataFrame:
-    """A row for each setting that was tried."""
-    rows = []
-    for setting in validation.scores:
-        scores = validation.held_out(setting)
-        rows.append(
-            setting.describe()
-            | {"held_out": scores.mean}
-            | {"held_out_error": scores.error, "numerical_error": scores.numerical_error}
-        )
-    return pd.DataFrame(rows)
-
-
-class _Search:
-    """Hill climbing over the nodes of one family."""
 
     def __init__(
         self,
         validation: CrossValidation,
-        metric: type[LearnedMetric] | Metric,
+        metrics: Sequence[type[LearnedMetric] | Metric],
         n_components: int | None,
         sigma: float | None,
         rho: float | None,
-        progress: Progress | None,
+        progress: Progress | None = None,
     ) -> None:
-        self._validation, self._metric, self._progress = validation, metric, progress
+        self._validation, self._metrics, self._progress = validation, metrics, progress
         self._n_components, self._sigma, self._rho = n_components, sigma, rho
-        if isinstance(metric, type):
-            self._scales = metric.default_scales(validation.X)
-            self._typical = cache(lambda sigma: metric.typical_rho(validation.X, sigma))
+        self._max_components, cloud = _max_components(validation.X), PointCloud(validation.X)
+        self._scales = cache(lambda family: family.default_scales(cloud))
+        self._typical_rho = cache(lambda family, sigma: family.typical_rho(cloud, sigma))
 
-    def setting(self, node: Node) -> Setting:
-        if not isinstance(self._metric, type):
-            return Setting.of(node.n_components, self._metric)
-        sigma = self._sigma or self._scales.sigma * 2 ** (node.sigma_step / 2)
-        relative = self._scales.rho / self._typical(self._scales.sigma) * 10 ** (node.rho_step / 2)
-        rho = self._rho or relative * self._typical(sigma)
-        return Setting(node.n_components, self._metric, sigma, rho)
+    def run(self) -> Setting:
+        """The chosen setting."""
+        count = self._n_components or suggest_n_components(self._validation.X)
+        nodes = [self._best(self._first_nodes(metric, count)) for metric in self._metrics]
+        leader = self._score(self._best(nodes))
+        nodes = [node for node in nodes if compare(self._score(node), leader).verdict != "worse"]
+        node = self._best([self._climb(node, lambda n: self._along_sigma(n, 1)) for node in nodes])
+        node = self._climb(node, self._neighbours)
 
-    def flat(self, n_components: int) -> Setting:
-        sigma = self._sigma or 8 * self._scales.sigma
-        return Setting(n_components, self._metric, sigma, 1e4 * FLAT_RHO * self._typical(sigma))
+        best, family = self._setting(node), self._metrics[0]
+        held_out = self._validation.score(best, "fold", [best], cold=False)
+        if self._rho is not None or not isinstance(family, type):
+            return best
+        counts = dict.fromkeys([count, node.n_components])
+        flat = self._best([Node(family, each, 3, 1e4 * FLAT_RHO) for each in counts])
+        setting = self._setting(self._climb(flat, self._along_count))
+        rival = self._validation.score(setting, "fold", [setting], cold=False)
+        lead = compare(held_out, rival).lead
+        return best if lead > np.hypot(held_out.numerical_error, rival.numerical_error) else setting
 
-    def score(self, node: Node) -> float:
-        setting, validation = self.setting(node), self._validation
-        if setting not in validation.scores:
-            if self._progress is not None:
-                # How many settings the search will take is unknown, so the bar only nears its end.
-                share = 0.9 * (1 - np.exp(-len(validation.scores) / 20))
-                self._progress(share, f"Trying K = {node.n_components}, σ = {setting.sigma:.3g}")
-            validation.score(setting, "screening", validation.nearest(setting), cold=False)
-        return round(validation.held_out(setting).mean, 9)
+    def table(self) -> pd.DataFrame:
+        """A row for each setting that was tried."""
+        rows = []
+        for setting in self._validation.scores:
+            scores = self._validation.held_out(setting)
+            errors = {"held_out_error": scores.error, "numerical_error": scores.numerical_error}
+            rows.append(setting.describe() | {"held_out": scores.mean} | errors)
+        return pd.DataFrame(rows)
 
-    def climb(self, node: Node) -> Node:
-        enough = self.score(node) + _MIN_GAIN
-        for other in self._neighbours(node):
-            if self.score(other) > enough:
-                return self.climb(other)
-        return node
+    def _first_nodes(self, metric: type[LearnedMetric] | Metric, count: int) -> list[Node]:
+        """The default scales suit a few long components, and smoother ones suit many."""
+        if not isinstance(metric, type):
+            return [Node(metric, count)]
+        scales = self._scales(metric)
+        default = Node(metric, count, 0, scales.rho / self._typical_rho(metric, scales.sigma))
+        return [default, Node(metric, count, 1, _SMOOTH_RHO)]
+
+    def _along_sigma(self, node: Node, step: float) -> Iterator[Node]:
+        for octaves in (node.octaves + step, node.octaves - step):
+            if abs(octaves) <= _MAX_OCTAVES:
+                yield node._replace(octaves=octaves)
 
     def _neighbours(self, node: Node) -> Iterator[Node]:
-        count, i, j = node
-        for other in [(count, i, j + 2), (count, i, j - 2), (count, i + 2, j), (count, i - 2, j)]:
-            if abs(other[1]) <= 8 and abs(other[2]) <= 6:
-                yield Node(*other)
-        if self._n_components is None:
-            for more in (count + 1, count - 1):
-                if 1 <= more <= _max_components(self._validation.X):
-                    yield Node(more, i, j)
+        for rho in (node.relative_rho * 10, node.relative_rho / 10):
+            if _RHO_RANGE[0] <= rho <= _RHO_RANGE[1]:
+                yield node._replace(relative_rho=rho)
+        yield from self._along_sigma(node, 0.5)
+        yield from self._along_count(node)
+
+    def _along_count(self, node: Node) -> Iterator[Node]:
+        step = 0 if self._n_components else max(node.n_components // 3, 1)
+        for change in (step, -step) if step else ():
+            count = np.clip(node.n_components + change, 1, self._max_components)
+            yield node._replace(n_components=int(count))
+
+    def _climb(self, node: Node, neighbours: Callable[[Node], Iterator[Node]]) -> Node:
+        """Step to the first neighbour whose lead is beyond the numerical errors, until none is."""
+        here = self._score(node)
+        for other in neighbours(node):
+            there = self._score(other)
+            error = np.hypot(here.numerical_error, there.numerical_error)
+            if there.mean - here.mean > max(error, _MIN_GAIN):
+                return self._climb(other, neighbours)
+        return node
+
+    def _best(self, nodes: list[Node]) -> Node:
+        return max(nodes, key=lambda node: round(self._score(node).mean, 9))
+
+    def _setting(self, node: Node) -> Setting:
+        metric, count, octaves, relative_rho = node
+        if not isinstance(metric, type):
+            return Setting.of(count, metric)
+        sigma = self._sigma or self._scales(metric).sigma * 2**octaves
+        # Rounded, so that a step there and back finds the same setting.
+        rho = self._rho or float(f"{relative_rho:.6g}") * self._typical_rho(metric, sigma)
+        return Setting(count, metric, sigma, rho)
+
+    def _score(self, node: Node) -> HeldOut:
+        setting, validation = self._setting(node), self._validation
+        if setting in validation.scores:
+            return validation.held_out(setting)
+        if self._progress is not None:
+            # How many settings the search will take is unknown, so the bar only nears its end.
+            share = 0.9 * (1 - np.exp(-len(validation.scores) / 10))
+            self._progress(share, f"Trying K = {node.n_components}, σ = {setting.sigma:.3g}")
+        return validation.score(setting, "screening", validation.nearest(setting), cold=False)
 
 
 def _max_components(X: Floats) -> int:

@@ -11,6 +11,7 @@ from manifold_core.land.component import Estimator, Problem
 from manifold_core.land.options import Normaliser, Quality, choose_options
 from manifold_core.land.training import TrainingSet
 from manifold_core.metrics import LearnedMetric, Metric
+from manifold_core.metrics.cloud import PointCloud
 
 
 class Setting(NamedTuple):
@@ -40,7 +41,7 @@ class Setting(NamedTuple):
         """The fields, with the family's name for the metric."""
         return self._asdict() | {"metric": self.family_name}
 
-    def learn(self, X: Floats, share: float) -> Metric:
+    def learn(self, X: PointCloud, share: float) -> Metric:
         """The metric on the rows `X`, which stand for this `share` of all the rows."""
         if isinstance(self.metric, type):
             return self.metric(X, self.sigma, self.metric.rescale_rho(self.rho, share))

@@ -1,17 +1,15 @@
 """The rows of a fit, and all that is known of them before a metric is chosen."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from manifold_core.arrays import Booleans, Floats
 from manifold_core.baselines.density import fit_gaussian_mixture
-from manifold_core.land.background import Background, far_outliers
+from manifold_core.land.background import Background, far_outliers, isolated
+from manifold_core.metrics.cloud import PointCloud
 from manifold_core.threads import lazy
 
 MAX_SEARCH_ROWS = 2500
 _ROWS_PER_COMPONENT = 3
-_ISOLATED_SHARE = 0.02
-_ISOLATION_RANK = 4
 
 
 class TrainingSet:
@@ -46,18 +44,15 @@ class TrainingSet:
             )
 
     @lazy
-    def is_isolated(self) -> Booleans:
-        """Which of the searched points start in the background: those furthest from others.
+    def cloud(self) -> PointCloud:
+        """`X`, with what metrics that are learned from it can share."""
+        return PointCloud(self.X)
 
-        A start that counted them could give one of them a component of its own.
-        """
+    @lazy
+    def is_isolated(self) -> Booleans:
+        """Which of the searched points start in the background."""
         points = self.points[:MAX_SEARCH_ROWS]
-        isolated = np.zeros(len(points), bool)
-        if self.background is not None and len(points) > 3 * _ISOLATION_RANK:
-            spacing = KDTree(points).query(points, [_ISOLATION_RANK + 1])[0][:, 0]
-            count = int(np.ceil(_ISOLATED_SHARE * len(points)))
-            isolated[np.argsort(-spacing, kind="stable")[:count]] = True
-        return isolated
+        return np.zeros(len(points), bool) if self.background is None else isolated(points)
 
     def gaussian_partition(self, n_components: int) -> Floats:
         """A Gaussian mixture's responsibilities, (n_components, n_searched)."""

@@ -10,6 +10,7 @@ from manifold_core import LAND, sigma_curve
 from manifold_core.baselines.density import reference_held_out, reference_scores
 from manifold_core.folds import HeldOut, compare, split
 from manifold_core.geodesics import FINE
+from manifold_core.geodesics.discretisation import GridResolution
 from manifold_core.land import SigmaSweep, held_out_scores, suggest_n_components, sweep_sigma
 from manifold_core.land.cross_validation import CrossValidation, FoldScore
 from manifold_core.land.density import MixtureDensity
@@ -83,10 +84,15 @@ def test_a_verdict_uses_the_paired_error_and_the_numerical_one():
 
 
 def test_the_numerical_error_covers_the_change_under_a_much_finer_solver(monkeypatch):
-    model = LAND(1, 0.08, 1e-3, folds=3)
+    model, finest = (
+        LAND(1, 0.08, 1e-3, folds=3),
+        FINE._replace(resolution=GridResolution(0.1, 140.0, 900.0, 0.06, 0.02)),
+    )
     stated, evaluate = held_out_scores(model, ARC), MixtureDensity.evaluate
     monkeypatch.setattr(
-        MixtureDensity, "evaluate", lambda self, points: evaluate(self.rediscretised(FINE), points)
+        MixtureDensity,
+        "evaluate",
+        lambda self, points: evaluate(self.rediscretised(finest, ARC), points),
     )
     assert abs(held_out_scores(model, ARC).mean - stated.mean) < 2 * stated.numerical_error
     assert stated.numerical_error < stated.error / 2
