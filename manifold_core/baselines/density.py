@@ -34,7 +34,9 @@ def fit_gaussian_mixture(X: Floats, n_components: int, random_state: int = 0) ->
 
 def fit_gaussian_mixture_by_bic(X: Floats, max_components: int = 10) -> GaussianMixture:
     """The Gaussian mixture with the lowest Bayesian information criterion."""
-    counts = range(1, min(max_components, max(len(np.unique(X, axis=0)) // 3, 1)) + 1)
+    # BIC cannot stop a component that collapses onto a few rows.
+    supported = len(np.unique(X, axis=0)) // (3 * (X.shape[1] + 1))
+    counts = range(1, int(np.clip(supported, 1, max_components)) + 1)
     return min((fit_gaussian_mixture(X, count) for count in counts), key=lambda fit: fit.bic(X))
 
 
