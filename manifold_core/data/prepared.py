@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from manifold_core.arrays import Floats
 from manifold_core.data import families
-from manifold_core.data.frames import as_table
-from manifold_core.data.table import Table, listed
+from manifold_core.data.matching import ColumnNames
+from manifold_core.data.table import Table
 from manifold_core.threads import lazy
 
 Method: TypeAlias = Literal["columns", "pca"]
@@ -222,7 +222,7 @@ class Prepared:
         if isinstance(rows, Table):
             rows = self.matching(rows).features
         if isinstance(rows, pd.DataFrame):
-            rows = rows.set_axis(self._matched_names(rows), axis=1)[list(self.columns)]
+            rows = rows.set_axis(self.column_names.respell(rows), axis=1)[list(self.columns)]
         values = np.atleast_2d(np.asarray(rows, dtype=np.float64))
         if values.shape[1] == len(self.requested_columns) > len(self.columns):
             values = values[:, pd.Index(self.requested_columns).get_indexer(self.columns)]
@@ -232,42 +232,20 @@ class Prepared:
 
     def for_rows(self, rows: Table | pd.DataFrame | ArrayLike) -> "Prepared":
         """New rows, prepared as these were, with their own ids and annotations: see `matching`."""
-        table = as_table(rows)
-        # An array's columns are in the chosen order, as for `transform`, and a file's in its own.
-        if not isinstance(rows, Table | pd.DataFrame) and len(table.columns) == len(self.columns):
-            table = _renamed(table, list(self.columns))
-        table = self.matching(table)
-        if not table.complete.any():
-            raise ValueError("None of the new rows has a value in every chosen column.")
+        table = self.column_names.new_rows(rows)
         points, index = self.transform(table.features), table.features.index
         return replace(self, points=points, table=table, index=index, far_rows=0, remarks=())
 
     def matching(self, new: Table) -> Table:
-        """A table of new rows with this data set's columns as its features.
+        """A table of new rows with this data set's columns as features: see `ColumnNames`."""
+        return self.column_names.matching(new)
 
-        Columns are matched by name, in any letter case. A file without a header is matched by
-        position, if it has as many columns as the original file or as were chosen.
-        """
-        if not new.reading.header and not set(self.columns) <= set(new.frame.columns):
-            for names in (
-                self.table.frame.columns,
-                self.table.names("feature"),
-                self.requested_columns,
-            ):
-                if len(names) == len(new.columns):
-                    new = _renamed(new, list(names))
-                    break
-        return _renamed(new, self._matched_names(new.frame)).with_features(self.columns)
-
-    def _matched_names(self, frame: pd.DataFrame) -> list[str]:
-        """The frame's column names, spelled as this data set spells them."""
-        names = [str(name) for name in frame.columns]
-        exact, own = set(names), set(self.columns)
-        lacking = {name.casefold(): name for name in self.columns if name not in exact}
-        names = [n if n in own else lacking.pop(n.strip().casefold(), n) for n in names]
-        if missing := [f"“{name}”" for name in sorted(own - set(names), key=self.columns.index)]:
-            raise ValueError(f"The new rows have no column {listed(missing)}.")
-        return names
+    @lazy
+    def column_names(self) -> ColumnNames:
+        """What new rows are matched against."""
+        table = self.table
+        orders = (table.frame.columns, table.names("feature"), self.requested_columns)
+        return ColumnNames(self.columns, tuple(map(tuple, orders)))
 
     def _checked(self, points: ArrayLike) -> Floats:
         values = np.atleast_2d(np.asarray(points, dtype=np.float64))
@@ -287,8 +265,3 @@ class Prepared:
     def _pixel_range(self) -> tuple[float, float]:
         pixels = self.table.features.to_numpy()
         return pixels.min(), pixels.max()
-
-
-def _renamed(table: Table, names: list[str]) -> Table:
-    columns = tuple(replace(old, name=new) for old, new in zip(table.columns, names, strict=True))
-    return replace(table, frame=table.frame.set_axis(names, axis=1), columns=columns)
