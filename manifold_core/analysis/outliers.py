@@ -72,7 +72,7 @@ class OutlierDetector:
         return cls(spreads, weights, whitening, count, reference, held_out, calibration, gross)
 
     def score(self, rows: Floats) -> Floats:
-        """Larger is odder. A row of the table gets its held-out score, and so cannot hide itself."""
+        """Larger is odder. A row of the table gets its held-out score, so it cannot hide."""
         scaled, count = rows / self.spreads, self.n_neighbors
         euclidean = nearest(self.reference * self.weights, scaled * self.weights, count)[0]
         white = self.whitening.apply
@@ -98,14 +98,15 @@ class OutlierDetector:
         """
         if self.can_calibrate(false_alarm_rate):
             above = int((len(self.calibration) + 1) * false_alarm_rate + 1e-9)
-            return float(self.calibration[-above])
+            below, level = self.calibration[-above - 1 :][:2]
+            # Just under it, so that the row with that score is flagged too, unless others share it.
+            return float(np.nextafter(level, below))
         middle, high = np.quantile(self.calibration, [0.5, 0.9])
-        tail = high * (high / middle) ** (np.log(0.1 / false_alarm_rate) / np.log(5))
-        return float(max(tail, self.calibration[-1]))
+        return float(high * (high / middle) ** (np.log(0.1 / false_alarm_rate) / np.log(5)))
 
 
 def _distinct(rows: Floats) -> tuple[Floats, Integers]:
-    """The distinct rows, and the place of each row among them. Copies would vouch for each other."""
+    """The distinct rows, and each row's place among them. Copies would vouch for each other."""
     _, first, source = np.unique(rows.round(9), axis=0, return_index=True, return_inverse=True)
     return rows[first], source
 

@@ -91,6 +91,11 @@ def exists(dataset_id: str) -> bool:
     return _directory(dataset_id).is_dir()
 
 
+def has(dataset_id: str, name: str) -> bool:
+    """Whether this machine's disk holds that file of the data set."""
+    return (_directory(dataset_id) / name).is_file()
+
+
 def read_each(name: str) -> Iterator[bytes]:
     """The file called `name` of every data set that has one."""
     for path in folder("datasets").glob(f"*/{name}"):

@@ -5,7 +5,8 @@ An upload has an unguessable id. Each way of reading its file is a *revision*, n
 key may read that data set; only the owner may list, change or delete it.
 
 Format 1 is a folder with `record.json`, `_original`, any `_labels-…` and, for each revision,
-`table-<number>.parquet` and `.json`. A revision may also have `_settings-<number>.json`.
+`table-<number>.parquet` and `.json`. A revision may also have `_settings-<number>.json`, and a
+saved analysis has its file there too: see `saved_analyses`.
 """
 
 import json
@@ -87,10 +88,10 @@ def store_file(content: bytes, name: str, owner: str) -> str:
     return _add(upload, table, Revision({}, *table.frame.shape), {"_original": content})
 
 
-def store_table(table: Table, title: str, owner: str) -> str:
-    """Keep a table that was drawn or computed, and return its key."""
+def store_table(table: Table, title: str, owner: str, files: dict[str, bytes] | None = None) -> str:
+    """Keep a table that was drawn or computed, with any other `files`, and return its key."""
     upload = Upload(secrets.token_hex(16), owner, _title(title), None, time.time())
-    return _add(upload, table, Revision({}, *table.frame.shape), {})
+    return _add(upload, table, Revision({}, *table.frame.shape), files or {})
 
 
 def revise_table(key: str, owner: str, table: Table) -> str:

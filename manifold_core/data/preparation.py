@@ -64,7 +64,7 @@ def prepare(
     values = table.frame[names].to_numpy(np.float64)
     _check_magnitudes(values, names)
     requested, remarks = tuple(names), []
-    if columns is None and _is_map(table, names):
+    if columns is None and is_map(table, names):
         remarks.append(f"Shown as a map, with “{names[0]}” across and “{names[1]}” up.")
 
     constant = survey.constant_columns(values)
@@ -162,7 +162,8 @@ def default_columns(table: Table) -> list[str]:
     return scores or families.map_axes(table.frame, names) or names
 
 
-def _is_map(table: Table, names: list[str]) -> bool:
+def is_map(table: Table, names: list[str]) -> bool:
+    """Whether these are just a longitude and a latitude."""
     return len(names) == 2 and bool(families.map_axes(table.frame, names))
 
 
@@ -177,7 +178,7 @@ def _share_a_unit(table: Table, names: list[str]) -> bool:
         families.components(table.frame, names),
         *families.layouts(numeric).values(),
     ]
-    return _is_map(table, names) or any(set(names) <= set(members) for members in sets)
+    return is_map(table, names) or any(set(names) <= set(members) for members in sets)
 
 
 def _default_method(table: Table, values: Floats, share_a_unit: bool) -> Method:

@@ -192,3 +192,8 @@ def listed(words: Sequence[str], total: int | None = None, most: int = 5) -> str
     if hidden:
         shown.append(f"{hidden:,} more")
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def as_text(value: object) -> str:
+    """A class or an id as the file has it: a whole number in full, with no decimal point."""
+    return f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value)

@@ -96,7 +96,7 @@ def _dimension_limits(view: View) -> tuple[int, int]:
 
 def source_table(view: View) -> Table:
     """The current table as it was read or generated, before any column is chosen."""
-    return table_of(_source(view))
+    return table_of(source_spec(view))
 
 
 def positions_of(names: Sequence[str], table: Table) -> tuple[int, ...]:
@@ -107,7 +107,8 @@ def _shape(view: View) -> Shape:
     return SHAPES.get(view[DATASET], SHAPES["arc"])
 
 
-def _source(view: View) -> DataSpec:
+def source_spec(view: View) -> DataSpec:
+    """The name of the current table, with no preparation chosen."""
     return DataSpec(view[DATASET], view[SIZE], view[NOISE], view[SEED]).source
 
 
@@ -118,7 +119,9 @@ def _chosen(setting: Setting[T], view: View) -> Any:
 
 def _selection(view: View) -> DataSpec:
     columns = _chosen(COLUMNS, view)
-    return replace(_source(view), columns=columns, n_dimensions=view[DIMENSIONS], trim=view[TRIM])
+    return replace(
+        source_spec(view), columns=columns, n_dimensions=view[DIMENSIONS], trim=view[TRIM]
+    )
 
 
 def _default_method(view: View) -> str:
@@ -183,7 +186,7 @@ SEED = Integer(
 COLUMNS = _Columns(
     "columns",
     "Columns",
-    default=lambda view: default_positions(_source(view)),
+    default=lambda view: default_positions(source_spec(view)),
     help="The columns to use, by number, as in 1-3,5.",
     **_OF_DATASET,
 )

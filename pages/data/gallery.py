@@ -6,6 +6,7 @@ from typing import Any
 from dash import get_asset_url, html
 
 from manifold_core.backend import uploads
+from manifold_core.backend.saved_analyses import is_analysis
 from manifold_core.data.examples import EXAMPLES, PUBLISHED, SHAPES
 
 from ..common.address import link
@@ -17,9 +18,9 @@ from .preview import REVIEW
 
 
 def gallery(view: View) -> html.Section:
-    current = view[DATASET]
+    current, owned = view[DATASET], uploads.owned_by(visitor())
     sections = {
-        "Your data": [_stored(upload, current) for upload in uploads.owned_by(visitor())],
+        "Your data": [_stored(upload, current) for upload in owned if not is_analysis(upload)],
         "Shapes": [_example(name, current) for name in SHAPES],
         "From the papers": [_example(name, current) for name in PUBLISHED],
     }
