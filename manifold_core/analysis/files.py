@@ -58,6 +58,7 @@ class Saved:
     fit: Fit
     scores: Scores
     columns: tuple[SavedColumn, ...]
+    index_name: str | None
     index_numbers: Integers | None
     index_texts: tuple[str, ...]
 
@@ -74,6 +75,7 @@ def pack(table: Table, index: pd.Index, fit: Fit, scores: Scores, rate: float) -
         fit,
         scores,
         columns,
+        None if index.name is None else str(index.name),
         index.to_numpy(np.int64) if whole else None,
         () if whole else tuple(map(str, index)),
     )
@@ -141,7 +143,8 @@ def _restored(saved: Saved) -> tuple[Table, pd.Index, Fit, Scores, float]:
     columns = tuple(Column(c.name, c.role, numeric=c.numbers is not None) for c in saved.columns)
     frame, facts = pd.DataFrame(cells), Facts(title=saved.title)
     table = Table(frame, columns, saved.title, Reading(header=True), facts=facts)
-    index = pd.Index(saved.index_texts if saved.index_numbers is None else saved.index_numbers)
+    labels = saved.index_texts if saved.index_numbers is None else saved.index_numbers
+    index = pd.Index(labels, name=saved.index_name)
     limits.check_shape(*frame.shape)
     check_fit(saved.fit, saved.scores, table, len(index))
     return table, index, saved.fit, saved.scores, saved.false_alarm_rate

@@ -36,6 +36,10 @@ def number(value: float) -> str:
     return "−" * bool(value < 0) + (f"{size:,.0f}" if 1e3 <= size < 1e12 else f"{size:.4g}")
 
 
+def fixed(value: float, decimals: int) -> str:
+    return f"{value:z.{decimals}f}".replace("-", "−")
+
+
 def percent(share: float) -> str:
     return f"{100 * share:.3g}%"
 
@@ -105,16 +109,17 @@ def _agreement(analysis: "Analysis") -> str:
     best = max(indices, key=lambda name: indices[name])
     verb = "have little to do with" if indices[best] < _MIN_AGREEMENT else "partly match"
     verb = "closely match" if indices[best] > 1 - _MIN_AGREEMENT else verb
-    return f"They {verb} “{best}” (adjusted Rand index {number(round(indices[best], 2))})."
+    return f"They {verb} “{best}” (adjusted Rand index {fixed(indices[best], 2)})."
 
 
 def _outliers(analysis: "Analysis") -> str:
     rate, detector, scores = analysis.false_alarm_rate, analysis.fit.detector, analysis.scores
     n_rows, flagged = len(analysis.index), int((scores.outlier_score > analysis.threshold).sum())
+    width = len(analysis.columns)
     gross = int((scores.outlier_score > max(detector.gross, analysis.threshold)).sum())
     parts = [
         f"{flagged:,} of the {n_rows:,} rows {'is' if flagged == 1 else 'are'} flagged, judged on "
-        f"all {len(analysis.columns):,} columns."
+        f"{'both' if width == 2 else f'all {width:,}'} columns."
     ]
     if detector.can_calibrate(rate):
         parts.append(
@@ -131,7 +136,8 @@ def _outliers(analysis: "Analysis") -> str:
     if flagged:
         reasons = analysis.reasons(analysis.table, scores, 1)
         ids, names = analysis.table.row_ids, [f"“{name}”" for name in reasons["column"]]
-        row = f"{ids.name} {as_text(ids[reasons.index[0]])}"
+        row = as_text(ids[reasons.index[0]])
+        row = f"{ids.name} {row}" if row.isdigit() else f"“{row}”"
         parts.append(f"The most extreme is {row}, for its {listed(names)}.")
     return " ".join(parts)
 
@@ -142,8 +148,8 @@ def _density(selection: Selection) -> str:
     for other in others:
         verdict = Comparison(other.lead, other.error).verdict
         verb = {"better": "beats", "tie": "ties with", "worse": "trails"}[verdict]
-        lead = number(round(other.lead, 2)), number(round(other.error, 2))
-        leads.append(f"{verb} a {described(other)} ({'+' * (other.lead > 0)}{lead[0]} ± {lead[1]})")
+        lead = f"{'+' * (other.lead > 0)}{fixed(other.lead, 2)} ± {other.error:.2f}"
+        leads.append(f"{verb} a {described(other)} ({lead})")
     parts = [f"A {described(adopted)} is adopted."]
     if leads:
         parts.append(f"In mean log-likelihood of held-out rows, it {listed(leads)}.")
@@ -171,4 +177,4 @@ def _dimensions(analysis: "Analysis") -> str:
     if choices.n_dimensions < total:
         kind = "principal components" if choices.method == "pca" else "of them"
         parts.append(f"The metric and the density keep the first {choices.n_dimensions} {kind}.")
-    return " ".join([*parts, choices.dimensions_reason])
+    return " ".join(parts + [choices.dimensions_reason] * (total > 2))

@@ -14,6 +14,7 @@ from ..common.plot import Plot
 from ..common.registry import register_page
 from ..common.settings import View
 from ..common.upload import Uploader, file_button, transfer_area
+from ..density.settings import N_CLUSTERS
 from ..figures import analysis as figures
 from ..figures import analysis_tables as tables
 from ..figures.theme import message_figure
@@ -26,7 +27,7 @@ PLOTS = (
     Plot("analysis-scores-plot", "Outlier scores"),
 )
 TEXTS = ("findings", "new", "clusters", "outliers", "details", "downloads")
-LIVE = Live("analysis", "data", "analysis", *MODEL)
+LIVE = Live("analysis", "data", "analysis", N_CLUSTERS, *MODEL)
 SAVED = Live("saved-analyses", DATASET)
 UPLOAD = Uploader("scored-rows", "Score new rows…")
 
@@ -53,7 +54,7 @@ def layout(view: View) -> html.Div:
         _group(
             "Download",
             html.Div(id="analysis-downloads", className="row"),
-            help="The report is one offline page. The analysis file holds the data too.",
+            help="An offline page, a CSV, or a file to open again, which holds the data too.",
         ),
         _saving(view),
     ]
@@ -72,7 +73,9 @@ def _group(title: str, *children: Any, help: str = "") -> html.Div:
 
 
 def _saving(view: View) -> html.Div:
-    name = dcc.Input(id="analysis-name", type="text", value=data_title(view), maxLength=120)
+    title = data_title(view)
+    title = title if title.endswith("analysis") else f"{title} analysis"
+    name = dcc.Input(id="analysis-name", type="text", value=title)
     save = html.Button("Save", value="save-analysis", className="button primary")
     return _group(
         "Saved analyses",

@@ -14,6 +14,7 @@ from ..common.data import DATASET, DIMENSIONS
 from ..common.layout import diagnostics, folded
 from ..common.settings import View
 from ..common.visitor import visitor
+from ..density.settings import SHOW
 from ..figures import analysis_tables as tables
 from ..figures.analysis import NewRows
 from .settings import NEW_ROWS, adopted
@@ -61,7 +62,7 @@ def details(analysis: Analysis) -> list[Any]:
 
 
 def downloads(view: View, is_finished: bool) -> Sequence[Any]:
-    names = {"report": "Report", "rows": "Rows (CSV)", "file": "Analysis"}
+    names = {"report": "Report", "rows": "Rows", "file": "Analysis"}
     if not is_finished:
         return [html.Button(text, disabled=True, className="button") for text in names.values()]
     return [_download(text, route, view) for route, text in names.items()]
@@ -100,7 +101,7 @@ def _handed_on(view: View, analysis: Analysis) -> html.P | None:
     if any(view.address.get(each.name) != each.format(value) for each, value in changes.items()):
         use = link("Use these choices there.", changes=changes)
         return html.P(["The other pages have other settings. ", use], className="help")
+    gaussians_won = analysis.fit.selection.candidates[0].name == "gaussian_mixture"
+    density = link("Density", "/density", {SHOW: "gaussian_mixture"} if gaussians_won else None)
     pages = [link("Geodesics", "/geodesics"), ", ", link("Likelihood", "/likelihood"), " and "]
-    return html.P(
-        [*pages, link("Density", "/density"), " now open on these choices."], className="help"
-    )
+    return html.P([*pages, density, " now open on these choices."], className="help")

@@ -22,8 +22,8 @@ from ..common.data import (
 from ..common.jobs import Job
 from ..common.model import METRIC, RHO, SIGMA, K
 from ..common.settings import Choice, Setting, View
+from ..density.settings import MAX_CLUSTERS, N_CLUSTERS
 
-_MAX_OFFERED_CLUSTERS = 20
 _RATES = (0.001, 0.005, FALSE_ALARM_RATE, 0.05, 0.1)
 _PREPARATION: dict[str, Setting[Any]] = {
     "columns": COLUMNS,
@@ -49,10 +49,10 @@ def _label_options(view: View) -> dict[str, str]:
 
 
 CLUSTERS = Choice(
-    "clusters",
+    "n_clusters",
     "Number of clusters",
     default="auto",
-    options={"auto": "Automatic"} | {str(n): str(n) for n in range(1, _MAX_OFFERED_CLUSTERS + 1)},
+    options={"auto": "Automatic"} | {str(n): str(n) for n in range(1, MAX_CLUSTERS + 1)},
     group="analysis",
     follows=("dataset",),
 )
@@ -112,7 +112,7 @@ def ready(view: View) -> Analysis:
 
 
 def adopted(view: View, analysis: Analysis) -> dict[Setting[Any], Any]:
-    """The settings with which the other pages show the analysis's points, metric and mixture."""
+    """The settings with which the other pages show the analysis's points, metric and counts."""
     named, selection = view.given(source), analysis.fit.selection
     if isinstance(named, StoredKey):
         fields = analyses.choices_of(analysis, source_table(view))
@@ -120,6 +120,8 @@ def adopted(view: View, analysis: Analysis) -> dict[Setting[Any], Any]:
         fields = {name: getattr(named.data, name) for name in _PREPARATION}
         fields["trim"] = view[TRIM] if TRIM.name in view.address else fields["trim"] or None
     changes = {_PREPARATION[name]: value for name, value in fields.items() if value is not None}
+    if analysis.fit.clusters.count <= MAX_CLUSTERS:
+        changes[N_CLUSTERS] = str(analysis.fit.clusters.count)
     if selection is None:
         return changes
     values = selection.metric, selection.sigma, selection.rho, selection.n_components

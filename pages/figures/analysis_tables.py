@@ -7,7 +7,7 @@ import numpy as np
 
 from manifold_core.analysis import Analysis
 from manifold_core.analysis.clusters import NOISE
-from manifold_core.analysis.findings import STABLE, counted, described, number, percent
+from manifold_core.analysis.findings import STABLE, counted, described, fixed, number, percent
 from manifold_core.analysis.record import Scores
 from manifold_core.data import Table
 from manifold_core.data.table import as_text
@@ -133,8 +133,8 @@ def diagnostic_tables(analysis: Analysis) -> list[TextTable]:
         [
             described(each),
             f"{each.n_rows:,}",
-            "a trial only" if each.held_out is None else number(round(each.held_out, 3)),
-            f"{number(round(each.lead, 3))} ± {each.error:.3f}" if position else "adopted",
+            "a trial only" if each.held_out is None else fixed(each.held_out, 3),
+            f"{fixed(each.lead, 3)} ± {each.error:.3f}" if position else "adopted",
         ]
         for position, each in enumerate(selection.candidates)
     ]
