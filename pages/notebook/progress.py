@@ -8,7 +8,7 @@ from tqdm import tqdm
 from manifold_core.lllvm import FitProgress
 
 _SHARE = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
-_COUNT = "{desc}: {n} iterations, {elapsed}{postfix}"
+_COUNT = "{desc}: iteration {n}, {elapsed}{postfix}"
 
 
 @contextmanager

@@ -21,9 +21,18 @@ from tests.servers import ROOT, Server
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's paths and tools")
 
-SOURCES = ("app.py", "assets", "manifold_core", "pages", "pyproject.toml", "requirements*.txt")
+SOURCES = ("app.py", "assets", "manifold_*", "pages", "pyproject.toml", "requirements*.txt")
 # Root may write anywhere, unless it gives that right up.
 OBEY_PERMISSIONS = ("setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override")
+IN_A_NOTEBOOK = """
+from manifold_core import learn_metric, read_table
+from manifold_explorer.notebook import open_dashboard, plot_metric
+
+rows = read_table("points.csv").features
+assert plot_metric(learn_metric(rows), rows).layout.xaxis.title.text == "length"
+with open_dashboard(rows, browser=False) as dashboard:
+    assert "dataset=" in dashboard.url
+"""
 
 
 def run(*command, **options):
@@ -130,6 +139,7 @@ def test_a_read_only_install_does_the_main_job_from_any_folder(site, tmp_path, h
         with Server(home, *arguments, program=program, cwd=tmp_path) as again:
             assert "Compiling" not in again.output()
             assert again.opening.endswith(server.opening.removeprefix(server.url))
+        run(*program[:-1], environment / "bin/python", "-P", "-c", IN_A_NOTEBOOK, cwd=tmp_path)
         assert set(site.rglob("*")) == before
     finally:
         run("chmod", "-R", "u+w", site)
