@@ -1,5 +1,6 @@
 """Learned metrics, LAND densities and LL-LVM embeddings: arrays in, typed results out."""
 
+from manifold_core.analysis import Analysis, analyse, load_analysis
 from manifold_core.data import (
     Prepared,
     Table,
@@ -29,6 +30,7 @@ from manifold_core.statistics.resampling import distance_intervals, geodesic_bun
 __all__ = [
     "LAND",
     "LLLVM",
+    "Analysis",
     "CustomMetric",
     "DensityMetric",
     "GeodesicClustering",
@@ -40,6 +42,7 @@ __all__ = [
     "PrincipalGeodesics",
     "PullbackMetric",
     "Table",
+    "analyse",
     "as_table",
     "cluster_stability",
     "default_scales",
@@ -47,6 +50,7 @@ __all__ = [
     "frechet_mean",
     "geodesic_bundle",
     "learn_metric",
+    "load_analysis",
     "load_example",
     "prepare",
     "read_table",
