@@ -82,11 +82,26 @@
     holder.replaceChildren(graph);
     Object.assign(state, { graph, frame });
     await Plotly.newPlot(graph, data, layout, CONFIG);
+    if (figure.layout.xaxis?.constrain === "domain" && !figure.layout.xaxis.domain && !figure.layout.xaxis2) {
+      graph.on("plotly_afterplot", () => closeGaps(graph));
+      closeGaps(graph);
+    }
     onClick(graph, ({ points }) => {
       const data = { points: points.map(({ x, y }) => ({ x, y })), at: performance.now() };
       window.dash_clientside.set_props(`${holder.id}-clicked`, { data });
     });
     document.dispatchEvent(new CustomEvent("explorer:graph", { detail: graph }));
+  }
+
+  /** Equal scales can narrow a plot, and plotly leaves its colour bars and legend where they were. */
+  function closeGaps(graph) {
+    const [area, axis] = [explorer.plotly.area(graph), explorer.plotly.axis(graph, "xaxis")];
+    const [left, right] = [axis.offset - area.l, area.l + area.w - axis.offset - axis.length];
+    const isBeside = graph.layout.legend?.orientation === "v";
+    for (const part of graph.querySelectorAll(".infolayer > :is(.colorbar, .legend)")) {
+      const spare = area.width - area.l - part.getBBox().width;
+      part.style.translate = `${isBeside || part.matches(".colorbar") ? -right : Math.max(0, Math.min(left, spare))}px`;
+    }
   }
 
   /** Call `act` for a click, once it is known not to be half of the double click that undoes a zoom. */

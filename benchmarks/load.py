@@ -24,7 +24,7 @@ import requests
 from benchmarks.harness import Row
 from manifold_core.backend import uploads
 from manifold_core.data import load_example
-from manifold_core.geometry import default_scales
+from manifold_core.metrics import default_scales
 from tests.servers import Redis, Server, Worker
 
 BACKENDS = ("local", "celery")

@@ -57,7 +57,7 @@ def opening_family(spec: DataSpec) -> str:
     return memory.remember(
         spec.dataset_id,
         ("family", spec),
-        lambda: learn_metric(prepared(spec).points).name,
+        lambda: learn_metric(cloud_of(spec)).name,
         lambda _: 0,
     )
 

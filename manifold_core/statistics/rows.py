@@ -1,18 +1,18 @@
-"""Rows worth naming, and whether a place lies among the rows at all. No metric is needed."""
+"""Rows worth naming, and whether a place lies among the rows at all."""
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import NearestNeighbors
 
 from manifold_core.arrays import Booleans
 from manifold_core.checks import check_points
 from manifold_core.data.survey import sample_rows
+from manifold_core.metrics import DensityMetric
 from manifold_core.spread import inliers
 
 _SAMPLE = 2000
-_GRAPH_NODES = 500
+_METRIC_ROWS, _CANDIDATES = 600, 100
 _SUPPORT_NEIGHBORS = 3
 
 
@@ -39,20 +39,26 @@ def medoid(X: ArrayLike, members: ArrayLike | None = None) -> int:
 def far_apart(X: ArrayLike) -> tuple[int, int]:
     """The positions of two well-surrounded rows that lie far apart along the data.
 
-    They are found on a graph whose edges cost their squared length, so that its shortest paths
-    take many small steps. The one with the lower first coordinate comes first.
+    They end a long geodesic of the density metric, on a sample's first three coordinates. The
+    one with the lower first coordinate comes first.
     """
-    points = np.asarray(X, dtype=float)
-    rows = sample_rows(len(points), _GRAPH_NODES)
+    points = np.asarray(X, dtype=float)[:, :3]
+    rows = sample_rows(len(points), _METRIC_ROWS)
     rows = rows[inliers(points[rows])]
-    squares = cdist(points[rows], points[rows], "sqeuclidean")
-    isolation = np.sort(squares, axis=1)[:, min(5, len(rows) - 1)]
-    surrounded = np.flatnonzero(isolation <= np.quantile(isolation, 0.9, method="higher"))
-    # SciPy reads a weight near zero as no edge.
-    costs = squares / (squares.max() or 1) + 1e-7
-    first = surrounded[dijkstra(costs, indices=surrounded[0])[surrounded].argmax()]
-    second = surrounded[dijkstra(costs, indices=first)[surrounded].argmax()]
-    left, right = sorted(rows[[first, second]].tolist(), key=lambda row: points[row, 0])
+    sample = points[rows]
+    if not np.ptp(sample, axis=0).any():
+        return int(rows[0]), int(rows[-1])
+    isolation = np.sort(cdist(sample, sample), axis=1)[:, min(5, len(rows) - 1)]
+    rows = rows[isolation <= np.quantile(isolation, 0.9, method="higher")]
+    rows, metric = rows[sample_rows(len(rows), _CANDIDATES)], DensityMetric(sample)
+
+    def farthest(row: int) -> int:
+        # By the metric's own lengths, the most isolated row would always win.
+        steps = np.diff(metric.geodesics(points[row], points[rows]).points, axis=1)
+        return int(rows[np.linalg.norm(steps, axis=2).sum(axis=1).argmax()])
+
+    first = farthest(rows[0])
+    left, right = sorted([first, farthest(first)], key=lambda row: points[row, 0])
     return left, right
 
 

@@ -10,8 +10,8 @@ from .settings import Choice, Integer, Number, View
 
 MAX_COMPONENTS = 8
 _RHO_HELP = {
-    "local": "The least local variance. Smaller makes empty space costlier.",
-    "density": "The speed in empty space; on the data it is about 1.",
+    "local": "Added to each variance; caps a gap's cost.",
+    "density": "The speed in a gap; on the data it is 1.",
 }
 
 

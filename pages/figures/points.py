@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -104,7 +105,9 @@ def class_colours(colour: pd.Series, most: int = MAX_POINTS) -> dict[object, str
     return {value: CATEGORIES[slot % len(CATEGORIES)] for value, slot in slots.items()}
 
 
-def hover_text(value: object) -> str:
+# Every frame of a drag names the same rows.
+@lru_cache(4 * MAX_POINTS, typed=True)
+def hover_text(value: Any) -> str:
     return plain(_shortened(as_text(value), 3 * MAX_LABEL_LENGTH))
 
 

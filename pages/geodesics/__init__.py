@@ -74,7 +74,8 @@ offer(
 
 @register_page("/geodesics", "Geodesics", order=20)
 def layout(view: View) -> html.Div:
-    plot: Any = PLOT.panel(tools=play_button(SIGMA))
+    views = control(VIEW, view) if len(view.given(VIEW.options)) > 1 else None
+    plot: Any = PLOT.panel(tools=html.Div([views, play_button(SIGMA)], className="toolbar"))
     if current_data(view).image_shape:
         strips = shown_when(CURVES, PAIRED, view, STRIPS.panel())
         plot = html.Div([plot, strips], className="with-strips")
@@ -91,24 +92,19 @@ def layout(view: View) -> html.Div:
 
 
 def _controls(view: View) -> list[Any]:
-    data = current_data(view)
     ends = [control(START, view), shown_when(CURVES, PAIRED, view, control(END, view))]
+    questions = [
+        shown_when(CURVES, PAIRED, view, control(PROFILE, view)),
+        control(DISTANCES, view),
+        shown_when(CURVES, ["pair"], view, control(RESAMPLE, view)),
+    ]
     return [
         control(CURVES, view),
-        html.Div(ends, className="ends"),
         shown_when(CURVES, ["many"], view, control(PATTERN, view), control(COUNT, view)),
-        *(control(setting, view) for setting in (METRIC, SIGMA, RHO)),
         shown_when(CURVES, ["sigmas"], view, control(COMPARED, view)),
-        control(DIMENSIONS, view) if len(data.columns) > 2 else None,
-        control(VIEW, view) if len(view.given(VIEW.options)) > 1 else None,
-        html.Div(
-            [
-                shown_when(CURVES, PAIRED, view, control(PROFILE, view)),
-                control(DISTANCES, view),
-                shown_when(CURVES, ["pair"], view, control(RESAMPLE, view)),
-            ],
-            className="questions",
-        ),
+        html.Div(ends, className="ends"),
+        *(control(setting, view) for setting in (METRIC, SIGMA, RHO)),
+        html.Div(questions, className="questions"),
     ]
 
 
@@ -127,6 +123,7 @@ def _advanced(view: View) -> list[Any]:
     ]
     return [
         control(COLOUR, view),
+        control(DIMENSIONS, view) if len(data.columns) > 2 else None,
         shown_when(PROFILE, [True], view, control(PROFILED, view)),
         shown_when(VIEW, [AXES], view, *(control(setting, view) for setting in layers)),
         shown_when(CURVES, ["many"], view, control(DRAW, view)),

@@ -5,11 +5,14 @@ from typing import Any
 import numpy as np
 from dash import html
 
+from manifold_core.backend.datasets import dimension_suggestion
 from manifold_core.backend.geodesics import Routes
+from manifold_core.backend.scales import rounded
 from manifold_core.backend.trajectories import empty_shares
 from manifold_core.metrics import FAMILIES
 
 from ..common.address import link
+from ..common.data import DIMENSIONS
 from ..common.layout import statistic
 from ..common.model import RHO, SIGMA
 from .ends import describe
@@ -32,7 +35,7 @@ def caption(work: Work, hint: str, notes: list[str]) -> list[Any]:
     lines = [
         [*numbers, html.Span(conditions, className="conditions")],
         _sampling_error(work),
-        [_ends(work), " ", warning or hint, " ", " ".join(notes)],
+        [_ends(work), " ", warning or hint, " ", " ".join(notes), *_more_dimensions(work)],
     ]
     return [html.P(line) for line in lines if line]
 
@@ -44,8 +47,8 @@ def _lengths(work: Work, routes: Routes) -> list[Any]:
             statistic("Median geodesic", f"{np.median(routes.length):.4g}"),
             statistic("Median straight line", f"{np.median(routes.straight_length):.4g}"),
         ]
-    length = statistic("Geodesic", f"{routes.length[0]:.4g}")
-    length.children.append(f" ± {float(f'{routes.length_error[0]:.1g}'):g} numerical error")
+    length = statistic("Geodesic length", f"{routes.length[0]:.4g}")
+    length.children.append(f" ± {rounded(routes.length_error[0], 1):g} (numerical)")
     return [length, statistic("Straight line", f"{routes.straight_length[0]:.4g}")]
 
 
@@ -55,6 +58,17 @@ def _ends(work: Work) -> str:
         return ""
     start = f"From A, {describe(view, view[START])}"
     return f"{start}, to B, {describe(view, view[END])}." if work.is_pair else f"{start}."
+
+
+def _more_dimensions(work: Work) -> list[Any]:
+    """An upload opens in two dimensions, however many it needs."""
+    spec = work.metric.data
+    if spec.dataset_id is None or not spec.n_dimensions == 2 < len(work.data.columns):
+        return []
+    if (count := dimension_suggestion(spec).n_dimensions) == 2:
+        return []
+    offer = link(f"use the {count} that the data needs", changes={DIMENSIONS: count})
+    return [" Paths are solved in 2 dimensions: ", offer, "."]
 
 
 def _sampling_error(work: Work) -> list[Any]:
@@ -68,7 +82,7 @@ def _sampling_error(work: Work) -> list[Any]:
     words = f"The paths of {len(bundle.lengths)} resamples {routes}."
     if work.resampled.intervals is not None:
         words += " Export holds an interval for each row's distance."
-    return [statistic("90% interval of the length", f"{low:.3g} to {high:.3g}"), words]
+    return [statistic("With endless data, 90% interval", f"{low:.3g} to {high:.3g}"), words]
 
 
 def _warning(work: Work, routes: Routes) -> html.Span | None:

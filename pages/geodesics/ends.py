@@ -24,8 +24,9 @@ MAX_SUGGESTIONS = 20
 class End(Search[Pick]):
     """An id, `column=class`, `point:n` for the nth point, or a place `x,y`.
 
-    A place may be followed by the plane in which it was picked: two axes from 1, or a layout.
-    There, and anywhere above 2-D, it stands for the nearest row.
+    A place is in the models' coordinates, or within parentheses in the columns' own units.
+    It may be followed by the plane in which it was picked: two axes from 1, or a layout. There,
+    and anywhere above 2-D, it stands for the nearest row.
     """
 
     def parse(self, text: str, view: View) -> Pick:
@@ -34,7 +35,11 @@ class End(Search[Pick]):
             if not 1 <= int(number) <= (count := len(current_data(view).points)):
                 raise ValueError(f"there are {count:,} points")
             return int(number) - 1
-        if (place := _as_place(text)) is not None:
+        if (place := _as_place(text.strip("()"))) is not None:
+            if text.startswith("("):
+                data, axes = current_data(view), list(shown_axes(view))
+                x, y = ((place[:2] - data.axis_offset[axes]) / data.axis_scale[axes]).tolist()
+                place = x, y, []
             return _at_place(*place, view)
         if (row := ends.row_with_id(spec, text)) is not None:
             return row
@@ -54,7 +59,9 @@ class End(Search[Pick]):
 
     def text(self, view: View) -> str:
         pick = view[self]
-        return _id(view, pick) if isinstance(pick, int) else self.format(pick)
+        if isinstance(pick, tuple):
+            return describe(view, pick)
+        return _id(view, pick) if isinstance(pick, int) else str(pick)
 
     def suggestions(self, text: str, view: View) -> dict[str, str]:
         classes, rows = ends.search(data_spec(view), text, MAX_SUGGESTIONS)

@@ -27,6 +27,7 @@ from .work import Work
 MAX_POINTS = 1000
 STRIP_LENGTH = 9
 DISTANCE = "Distance from A"
+BEYOND_COLOUR_BAR = {"xref": "container", "x": 1, "xanchor": "right"}
 
 
 class Scene:
@@ -84,7 +85,7 @@ class Scene:
             titles, suffix = self.data.layout_columns[self.layout], [self.layout]
         layout = draw.handles(self._handles(), projection.bounds, suffix)
         if len(points) > MAX_CLASSES_ABOVE:
-            layout["legend"] = SIDE_LEGEND | {"x": 1.13 if backdrop else 1.01}
+            layout["legend"] = SIDE_LEGEND | BEYOND_COLOUR_BAR
         return draw.metric_figure(
             backdrop and backdrop.field,
             [*layers, *points, *self._curve_traces()],
@@ -108,7 +109,7 @@ class Scene:
             self.data.own_axis_names[:3],
             drawn,
             revision,
-            legend=SIDE_LEGEND if len(points) > MAX_CLASSES_ABOVE else {},
+            legend=SIDE_LEGEND if len(points) > MAX_CLASSES_ABOVE else {"itemsizing": "trace"},
             meta={"handles": draw.handle_list(ends)},
         )
 

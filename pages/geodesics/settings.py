@@ -115,11 +115,11 @@ END = End(
     default=lambda view: first_ends(data_spec(view))[1],
     group="geodesics",
     follows=("data",),
-    help="Search for a row's id or a class, or click in the plot.",
+    help="Search for a row's id or a class.",
 )
 PROFILE = Switch(
     "profile",
-    "What changes along the path",
+    "Changes along the path",
     default=lambda view: data_spec(view).dataset_id is not None,
     group="profile",
 )

@@ -3,12 +3,15 @@
 import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+import anndata
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 from manifold_core.data import load_example, prepare
 from manifold_core.metrics import LocalMetric
 from tests.browser.waiters import read_plot, wait_for_plot
+from tests.cells import CELLS, TIME
 from tests.servers import Server, wait_until
 
 CAPTION = "#geodesics-plot-caption"
@@ -61,7 +64,7 @@ def test_a_drag_draws_as_it_goes_keeps_the_zoom_and_is_one_step_back(page):
 
     x, y = centre(page.get_by_role("slider", name="Bandwidth σ"))
     asked = []
-    page.on("request", lambda sent: asked.append(sent.url))
+    page.on("request", lambda sent: asked.append(sent))
     page.mouse.move(x, y)
     page.mouse.down()
     page.mouse.move(x + 40, y, steps=10)
@@ -77,7 +80,9 @@ def test_a_drag_draws_as_it_goes_keeps_the_zoom_and_is_one_step_back(page):
     )
     wait_for_plot(page, condition=f"plot.layout.images[0].source !== '{picture}'")
     assert read_plot(page, "plot._fullLayout.xaxis.range") == pytest.approx(zoom)
-    assert {urlsplit(url).path for url in asked if "/assets/" not in url} == {"/live/geodesics"}
+    # Dash is asked nothing but whether a job is needed, once the pointer rests.
+    outputs = [sent.post_data_json["output"] for sent in asked if "_dash-update" in sent.url]
+    assert all(output.endswith("-job-plan.data") for output in outputs)
     page.mouse.dblclick(*centre(page.locator("#geodesics-plot")))
     wait_for_plot(page, condition="plot.layout.xaxis.range[1] > 1")
     assert read_plot(page, "plot.layout.images[0].source") != picture
@@ -173,6 +178,7 @@ def test_views_and_layers_survive_a_reload_and_leave_another_tab_alone(page):
     open_page(page)
     other = page.context.new_page()
     open_page(other, "sigma=0.3")
+    page.get_by_text("Advanced").click()
     for name in ("Metric ellipses", "Distance contours"):
         page.get_by_role("switch", name=name).press("Space")
     page.get_by_role("button", name="Several σ").press("Enter")
@@ -183,6 +189,7 @@ def test_views_and_layers_survive_a_reload_and_leave_another_tab_alone(page):
     wait_until(lambda: "sigmas" in address(page))
     page.reload()
     expect(page.locator(".legendtext")).to_contain_text(legend)
+    page.get_by_text("Advanced").click()
     expect(page.get_by_role("switch", name="Metric ellipses")).to_be_checked()
     assert address(other) == {"sigma": "0.3"}
     expect_sigma(other, "0.3")
@@ -200,7 +207,7 @@ def test_impossible_values_are_named_as_text_and_fall_back(page):
 
 
 def test_a_typo_stays_in_its_box_and_changes_nothing(page):
-    settings = {"curves": "sigmas", "sigma": "0.2", "sigmas": "0.05,0.5"}
+    settings = {"curves": "sigmas", "metric": "local", "sigma": "0.2", "sigmas": "0.05,0.5"}
     open_page(page, urlencode(settings))
     for name, text in {"sigmas": "0.05, 0.5, 0.7x", "sigma": "1e6"}.items():
         box = page.locator(f"[data-setting={name}] [type=text]")
@@ -226,6 +233,7 @@ def test_a_hidden_entry_stays_the_hidden_one(page):
     open_page(page, "sigma=0.1")
     page.locator(".legend .traces", has_text="Straight line").locator(".legendtoggle").click()
     wait_for_plot(page, condition=f"{hidden}.length")
+    page.get_by_text("Advanced").click()
     for layer, entry in {"Metric ellipses": "Equal steps", "Distance contours": "from A"}.items():
         page.get_by_role("switch", name=layer).click()
         expect(page.locator(".legend")).to_contain_text(entry)
@@ -241,7 +249,7 @@ def test_a_hidden_entry_stays_the_hidden_one(page):
 
 
 def test_above_two_dimensions_ends_move_by_keys_and_outlast_a_change_of_axis(page):
-    open_page(page, "dataset=swiss_roll&size=60&dimensions=3")
+    open_page(page, "dataset=swiss_roll&size=60&dimensions=3&view=axes")
     ready = page.locator("[data-live=geodesics][data-status=ready]")
     place = "plot.layout.meta.handles[0].place"
     first = read_plot(page, place)
@@ -252,6 +260,7 @@ def test_above_two_dimensions_ends_move_by_keys_and_outlast_a_change_of_axis(pag
     assert moved[0] > first[0]
 
     old_range = read_plot(page, "plot.layout.yaxis.range")
+    page.get_by_text("Advanced").click()
     page.locator("[data-setting=up] button").last.click()
     wait_for_plot(page, condition=f"plot.layout.yaxis.range[0] !== {old_range[0]}")
     assert read_plot(page, place)[0] == moved[0]
@@ -295,3 +304,50 @@ def test_images_show_in_strips_and_on_hover_under_a_path_prefix(new_page, tmp_pa
         page.mouse.move(*centre(page.locator("#geodesics-plot .point").nth(5)), steps=3)
         page.wait_for_function("document.querySelector('.hover-image')?.naturalWidth === 28")
         page.close()
+
+
+def test_sigma_is_written_with_the_metric_that_it_belongs_to(page):
+    open_page(page, "dataset=moons")
+    type_sigma(page, "0.2")
+    expect(page.locator(CAPTION)).to_contain_text("Density metric, σ = 0.2,")
+    wait_until(lambda: address(page) == {"dataset": "moons", "metric": "density", "sigma": "0.2"})
+    page.get_by_role("button", name="Local variance").click()
+    expect(page.locator(SIGMA_BOX)).not_to_have_value("0.2")
+    wait_until(lambda: address(page) == {"dataset": "moons", "metric": "local"})
+
+
+def test_a_trajectory_is_followed_from_a_file_to_its_tables(page, tmp_path):
+    scores = CELLS.filter(like="PC").to_numpy()
+    obs = CELLS.set_index("barcode")[["stage", "steady", "rising"]]
+    obsm = {"X_pca": scores, "X_umap": CELLS.filter(like="UMAP").to_numpy()}
+    with pd.option_context("future.infer_string", False):
+        obs = obs.astype({"stage": object}).set_axis(obs.index.astype(object))
+        anndata.AnnData(obs=obs, obsm=obsm).write_h5ad(tmp_path / "cells.h5ad")
+    page.goto("/")
+    wait_for_plot(page)
+    page.set_input_files("#data-sources input[type=file]", tmp_path / "cells.h5ad")
+    wait_until(lambda: "dataset" in address(page))
+    open_page(page, f"dataset={address(page)['dataset']}&dimensions=4")
+    expect(page.locator("#geodesics-plot .xtitle")).to_have_text("UMAP1")
+
+    for end, text in {"a": "stem", "b": "ripe"}.items():
+        page.fill(f"[data-setting={end}] input", text)
+        expect(page.locator(f"#{end}-suggestions option")).to_have_count(1)
+        page.keyboard.press("Enter")
+    expect(page.locator(CAPTION)).to_contain_text("(the medoid of stage <b>ripe</b>)")
+    along = page.locator("#geodesics-profile-caption")
+    expect(along).to_contain_text("stem → young → <b>ripe</b>")
+    expect(page.locator("#geodesics-profile .ytitle")).to_have_text("rising")
+
+    page.get_by_role("switch", name="Colour by distance from A").click()
+    expect(page.locator("#geodesics-plot .cbtitle")).to_have_text("Distance from A")
+    page.mouse.move(*centre(page.locator("#geodesics-plot .point").nth(TIME.argmin())), steps=3)
+    page.locator("#geodesics-plot .hovertext").wait_for()
+    page.mouse.down()
+    page.mouse.up()
+    expect(page.locator("[data-setting=a] input")).to_have_value(re.compile("cell-"))
+
+    page.get_by_role("switch", name="Colour by distance from A").click()
+    page.get_by_role("switch", name="Resample the rows").click()
+    expect(page.locator(CAPTION)).to_contain_text("100 resamples all take one route")
+    expect(along).to_contain_text("The band holds 90%")
