@@ -2,15 +2,12 @@
 
 import time
 from dataclasses import dataclass
-from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 
 from manifold_core.arrays import Booleans, Floats
 from manifold_core.backend import metric_pictures as pictures
 from manifold_core.backend.cache import cached
-from manifold_core.backend.datasets import DataSpec, prepared
 from manifold_core.backend.grid import Grid
 from manifold_core.backend.progress import last_partial, report
 from manifold_core.backend.projection import projection_of
@@ -116,9 +113,3 @@ def distance_matrix(spec: MetricSpec) -> Floats:
         upper[block, first:] = metric.pairwise_distances(X[block], X[first:], approximate=True)
     upper = np.triu(upper, 1)
     return upper + upper.T
-
-
-def terrain_of(spec: DataSpec, axes: tuple[int, int] = (0, 1)) -> Any:
-    """Superseded by `projection_of`."""
-    X, seen = prepared(spec).points, projection_of(spec, axes)
-    return SimpleNamespace(**vars(seen), X=X, plane=seen.places, is_flat=X.shape[1] == 2)

@@ -10,7 +10,7 @@ from .settings import Choice, Integer, Number, View
 
 MAX_COMPONENTS = 8
 _RHO_HELP = {
-    "local": "Added to each variance; caps a gap's cost.",
+    "local": "The least variance: it caps a gap's cost.",
     "density": "The speed in a gap; on the data it is 1.",
 }
 

@@ -53,7 +53,11 @@ def metric_figure(
     )
     if picture is not None:
         scale, image = (_curvature_layer if quantity == "curvature" else _volume_layer)(picture)
-        stack_colour_bars(scale["marker"]["colorbar"], traces)
+        bar = scale["marker"]["colorbar"]
+        stack_colour_bars(bar, traces)
+        if "len" in bar:
+            # Half a bar has room for half a title.
+            bar["title"]["text"] = bar["title"]["text"].removeprefix("Volume, ")
         traces, layout = [scale, *traces], layout | {"images": [image]}
     frame = {
         "margin": {"l": 64, "r": 100, "t": 34, "b": 48},

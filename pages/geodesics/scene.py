@@ -115,15 +115,21 @@ class Scene:
 
     def _point_traces(self, places: Floats) -> list[Trace]:
         colour: pd.Series | None = None
-        if self.work.distances is not None:
-            colour = pd.Series(self.work.distances, name=DISTANCE)
+        scale: dict[str, Any] = {}
+        if (distances := self.work.distances) is not None:
+            colour = pd.Series(distances, name=DISTANCE)
+            # A few rows beyond a gap would leave one colour for all the others.
+            low, high = np.quantile(distances, [0.05, 0.95]).tolist()
+            scale = {"cmin": low, "cmax": high} if low < high else {}
         # Among curves told apart by colour, points are coloured only on request.
         elif self.work.kind != "sigmas" or COLOUR.name in self.view.address:
             colour = colour_values(self.view)
         # A rim keeps blue points apart from the blue beneath them.
         rim = {"color": PAPER, "width": 0 if colour is None or self.is_spatial else 0.6}
         images = self.data.image_shape is not None
-        return point_traces(places, colour, most=MAX_POINTS, images=images, line=rim)
+        traces = point_traces(places, colour, most=MAX_POINTS, images=images, line=rim, **scale)
+        # A long legend scrolls, so the curves' entries come first.
+        return [trace | {"legendrank": 2000} for trace in traces]
 
     def _curve_traces(self) -> list[Trace]:
         work, traces = self.work, []
