@@ -86,4 +86,4 @@ def _ids(spec: DataSpec) -> pd.Series:
         ids = prepared(spec).row_ids
         return (ids.map(as_text) if ids.dtype.kind == "f" else ids).astype(str)
 
-    return memory.remember(spec.dataset_id, ("ids", spec), make, lambda ids: 64 * len(ids))
+    return memory.remember(spec.dataset_id, ("ids", spec), make, lambda ids: ids.nbytes)

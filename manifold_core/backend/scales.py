@@ -46,7 +46,7 @@ def cloud_of(spec: DataSpec) -> PointCloud:
         spec.dataset_id,
         ("cloud", spec),
         lambda: PointCloud(prepared(spec).points),
-        lambda cloud: 3 * cloud.X.nbytes,
+        lambda cloud: 2 * cloud.X.nbytes,
     )
 
 

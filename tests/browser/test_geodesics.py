@@ -4,7 +4,6 @@ import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import anndata
-import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -154,7 +153,9 @@ def test_ends_move_by_drag_click_and_keyboard(page):
     page.mouse.move(x + 60, y - 50, steps=3)
     page.mouse.click(x + 60, y - 50)
     wait_for_plot(page, condition="plot.layout.meta.handles[0].place[0] > -0.95")
-    assert centre(page.locator("[data-handle=a]")) == pytest.approx((x + 60, y - 50), abs=2)
+    # A click within four pixels of a point chooses that row.
+    slack = 4 if address(page)["a"].startswith("point:") else 2
+    assert centre(page.locator("[data-handle=a]")) == pytest.approx((x + 60, y - 50), abs=slack)
 
     before = read_plot(page, "plot.layout.meta.handles[0].place[1]")
     page.locator("[data-handle=a]").press("ArrowUp")
@@ -320,8 +321,7 @@ def test_a_trajectory_is_followed_from_a_file_to_its_tables(page, tmp_path):
     scores = CELLS.filter(like="PC").to_numpy()
     obs = CELLS.set_index("barcode")[["stage", "steady", "rising"]]
     obsm = {"X_pca": scores, "X_umap": CELLS.filter(like="UMAP").to_numpy()}
-    with pd.option_context("future.infer_string", False):
-        obs = obs.astype({"stage": object}).set_axis(obs.index.astype(object))
+    with anndata.settings.override(allow_write_nullable_strings=True):
         anndata.AnnData(obs=obs, obsm=obsm).write_h5ad(tmp_path / "cells.h5ad")
     page.goto("/")
     wait_for_plot(page)
