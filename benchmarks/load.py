@@ -18,18 +18,20 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import psutil
 import requests
 
 from benchmarks.harness import Row
 from manifold_core.backend import uploads
 from manifold_core.data import load_example
-from manifold_core.metrics import default_scales
+from manifold_core.metrics import FAMILIES
 from tests.servers import Redis, Server, Worker
 
 BACKENDS = ("local", "celery")
-MOST_VISITORS, MOST_SECONDS = 100, 600
+MAX_VISITORS, MAX_SECONDS = 100, 600
 FITTING_SHARE = 5  # one visitor in this many also fits
+WIDE_SHARE = 5  # and another in this many has 2,000 rows in 10-D
 FIT = "density-job"
 POLL_SECONDS = 0.25
 
@@ -41,11 +43,16 @@ class Visitor:
         self.url, self.number = url, number
         self.random = np.random.default_rng(number)
         self.mark = f"visitor{number}column"
-        points = load_example("arc", size=300, seed=number).features.set_axis(
-            [self.mark, "y"], axis=1
-        )
-        self.key = uploads.store_file(points.to_csv(index=False).encode(), "arc.csv", self.mark)
-        self.log_range = np.log(default_scales(points.to_numpy()).sigma_range)
+        points = load_example("arc", size=300, seed=number).features.to_numpy()
+        self.settings = {"metric": "local"}
+        if number % WIDE_SHARE == 1:
+            points = load_example("arc", size=2000, seed=number).features.to_numpy()
+            points = np.column_stack([points, self.random.normal(0, 0.05, (len(points), 8))])
+            self.settings = {"metric": "density", "method": "columns", "dimensions": "10"}
+        table = pd.DataFrame(points).add_prefix("column ").rename(columns={"column 0": self.mark})
+        self.key = uploads.store_file(table.to_csv(index=False).encode(), "arc.csv", self.mark)
+        family = FAMILIES[self.settings["metric"]]
+        self.log_range = np.log(family.default_scales(points).sigma_range)
         self.session = requests.Session()
         self.session.get(url, timeout=60)
         self.callbacks = self.session.get(f"{url}/_dash-dependencies", timeout=60).json()
@@ -76,7 +83,8 @@ class Visitor:
         return reply.json()
 
     def address(self) -> dict[str, str]:
-        return {"dataset": self.key, "sigma": f"{np.exp(self.random.uniform(*self.log_range)):.4g}"}
+        sigma = np.exp(self.random.uniform(*self.log_range))
+        return {"dataset": self.key, "scaling": "none", "sigma": f"{sigma:.4g}", **self.settings}
 
     def frame(self, address: dict, changed: list[str] | None) -> Any:
         """The whole frame, or after a change only the parts that the first one did not hold."""
@@ -188,8 +196,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=120)
     parser.add_argument("--backend", choices=BACKENDS, help="both by default")
     options = parser.parse_args()
-    if not (1 <= options.visitors <= MOST_VISITORS and 5 <= options.seconds <= MOST_SECONDS):
-        parser.error(f"use 1 to {MOST_VISITORS} visitors, for 5 to {MOST_SECONDS} seconds")
+    if not (1 <= options.visitors <= MAX_VISITORS and 5 <= options.seconds <= MAX_SECONDS):
+        parser.error(f"use 1 to {MAX_VISITORS} visitors, for 5 to {MAX_SECONDS} seconds")
     backends = (options.backend,) if options.backend else BACKENDS
     for row in rows(options.visitors, options.seconds, backends):
         print(f"{row.name}: {row.seconds or float('nan'):.3f} s ({row.note})", flush=True)

@@ -8,6 +8,7 @@ import pandas as pd
 from manifold_core.arrays import Integers
 from manifold_core.backend import memory
 from manifold_core.backend.datasets import DataSpec, prepared
+from manifold_core.data.table import as_text
 from manifold_core.statistics.rows import far_apart, medoid
 
 MAX_CLASSES = 200  # of one column, the commonest
@@ -74,11 +75,6 @@ def search(spec: DataSpec, text: str, count: int) -> tuple[list[Medoid], list[in
     classes = [group for group in classes_of(spec) if text.lower() in str(group).lower()]
     rows = np.flatnonzero(_ids(spec).str.contains(text, case=False, regex=False, na=False))
     return classes[:count], rows[:count].tolist()
-
-
-def as_text(value: object) -> str:
-    """A class or an id as the file has it: a whole number in full, with no decimal point."""
-    return f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value)
 
 
 def _ids(spec: DataSpec) -> pd.Series:

@@ -10,7 +10,7 @@ from manifold_core.backend.datasets import DataSpec, prepared
 from manifold_core.backend.grid import in_window, window_of
 
 # Two coordinates, from 0, or a key of `Prepared.layouts`.
-Plane: TypeAlias = tuple[int, int] | str
+AxesOrLayout: TypeAlias = tuple[int, int] | str
 
 
 class Projection:
@@ -37,7 +37,7 @@ class Projection:
         return int(np.nanargmin(np.square(self.places - place).sum(axis=1)))
 
 
-def projection_of(spec: DataSpec, plane: Plane = (0, 1)) -> Projection:
+def projection_of(spec: DataSpec, plane: AxesOrLayout = (0, 1)) -> Projection:
     """Kept in memory from one frame to the next."""
 
     def make() -> Projection:

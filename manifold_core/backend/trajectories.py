@@ -33,7 +33,7 @@ _STOP_BUDGET, _MIN_STOPS, _MAX_STOPS = 600, 12, 50
 class Resampled:
     """What is known so far. `profile` holds the band, and `intervals` one for each row."""
 
-    bundle: Bundle | None = None
+    bundle: Bundle
     profile: PathProfile | None = None
     intervals: tuple[Floats, Floats] | None = None
 
@@ -63,7 +63,7 @@ def empty_shares(spec: DataSpec, curves: Floats) -> Floats:
         spec.dataset_id, ("support", spec), lambda: DataSupport(prepared(spec).points), lambda _: 0
     )
     stops = _stops(curves)
-    return 1 - support.contains(np.vstack(stops)).reshape(stops.shape[:2]).mean(axis=1)
+    return 1 - support.contains(np.concatenate(stops)).reshape(stops.shape[:2]).mean(axis=1)
 
 
 def nearest_rows(spec: DataSpec, points: Floats) -> Integers:
@@ -74,23 +74,22 @@ def nearest_rows(spec: DataSpec, points: Floats) -> Integers:
 def in_layout(spec: DataSpec, layout: str, curves: Floats) -> Floats:
     """The curves in a layout, (n_curves, n_stops, 2): each stop among its nearest rows' places."""
     (rows, smoother), stops = _smoother(spec), _stops(curves)
-    places = smoother.predict(np.vstack(stops), prepared(spec).layouts[layout][rows])
+    places = smoother.predict(np.concatenate(stops), prepared(spec).layouts[layout][rows])
     return places.reshape(*stops.shape[:2], 2)
 
 
 @cached
-def resample(spec: MetricSpec, start: Floats, end: Floats | None, every_row: bool) -> Resampled:
-    """The bundle from `start` to `end`, if one is given, and then intervals for `every_row`."""
-    metric, found = metric_of(spec), Resampled()
+def resample(spec: MetricSpec, start: Floats, end: Floats, every_row: bool) -> Resampled:
+    """The bundle from `start` to `end`, and then intervals for `every_row`."""
+    metric = metric_of(spec)
 
     def on_paths(share: float, bundle: Bundle) -> None:
         report(share, f"path {len(bundle.lengths)} of {N_RESAMPLES}", Resampled(bundle))
 
-    if end is not None:
-        report(0, "refitting the metric")
-        bundle = geodesic_bundle(metric, start, end, N_RESAMPLES, progress=on_paths)
-        curve = metric.geodesics(start, end).points[0]
-        found = Resampled(bundle, profile_along(spec.data, curve, bundle=bundle))
+    report(0, "refitting the metric")
+    bundle = geodesic_bundle(metric, start, end, N_RESAMPLES, progress=on_paths)
+    curve = metric.geodesics(start, end).points[0]
+    found = Resampled(bundle, profile_along(spec.data, curve, bundle=bundle))
     if every_row:
         text = "each row's distance"
         report(0, text, found)

@@ -40,7 +40,7 @@ def _other_axis_options(view: View) -> dict[str, str]:
     return {key: name for key, name in _axis_options(view).items() if key != view[ACROSS]}
 
 
-METRIC = Choice(
+METRIC: Choice = Choice(
     "metric",
     "Metric",
     default=lambda view: opening_family(data_spec(view)),

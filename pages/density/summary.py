@@ -7,7 +7,7 @@ from dash import html
 
 from manifold_core.backend.clusters import N_RESAMPLES, Clusters
 from manifold_core.backend.density import Details
-from manifold_core.backend.ends import as_text
+from manifold_core.data.table import as_text
 from manifold_core.folds import compare
 
 from ..common.address import link

@@ -59,7 +59,7 @@ def metric_figure(
             # Half a bar has room for half a title.
             bar["title"]["text"] = bar["title"]["text"].removeprefix("Volume, ")
         traces, layout = [scale, *traces], layout | {"images": [image]}
-    frame = {
+    frame: dict[str, Any] = {
         "margin": {"l": 64, "r": 100, "t": 34, "b": 48},
         "showlegend": True,
         "legend": {"itemsizing": "trace"},

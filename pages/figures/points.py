@@ -12,8 +12,8 @@ import pandas as pd
 from PIL import Image
 
 from manifold_core.arrays import Booleans, Floats, Integers
-from manifold_core.backend.ends import as_text
 from manifold_core.data.survey import sample_rows
+from manifold_core.data.table import as_text
 
 from .theme import CATEGORIES, GREY, INK, SEQUENTIAL, Trace, plain, typed
 

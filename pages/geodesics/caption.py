@@ -72,7 +72,7 @@ def _more_dimensions(work: Work) -> list[Any]:
 
 
 def _sampling_error(work: Work) -> list[Any]:
-    if not (work.resampled and (bundle := work.resampled.bundle)):
+    if not (bundle := work.bundle):
         return []
     low, high = bundle.interval()
     shares = ", ".join(f"{share:.0%}" for share in bundle.shares[:4])
@@ -80,7 +80,7 @@ def _sampling_error(work: Work) -> list[Any]:
     if len(bundle.shares) > 1:
         routes = f"take {len(bundle.shares)} routes ({shares}{'…' * (len(bundle.shares) > 4)})"
     words = f"The paths of {len(bundle.lengths)} resamples {routes}."
-    if work.resampled.intervals is not None:
+    if work.resampled and work.resampled.intervals:
         words += " Export holds an interval for each row's distance."
     return [statistic("With endless data, 90% interval", f"{low:.3g} to {high:.3g}"), words]
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from manifold_core.arrays import Floats
 from manifold_core.backend import ends
-from manifold_core.backend.ends import Medoid, as_text
-from manifold_core.backend.projection import Plane, projection_of
+from manifold_core.backend.ends import Medoid
+from manifold_core.backend.projection import AxesOrLayout, projection_of
+from manifold_core.data.table import as_text
 
 from ..common.data import current_data, data_spec
 from ..common.model import shown_axes
@@ -47,7 +48,7 @@ class End(Search[Pick]):
         exact = [group for group in classes if text == str(group)]
         exact += [group for group in classes if text.lower() == group.name.lower()]
         if exact or len(classes) + len(rows) == 1:
-            return [*exact, *classes, *rows][0]
+            return (exact or classes)[0] if classes else rows[0]
         if classes or rows:
             raise ValueError("several rows or classes match it, so type more or choose one")
         raise ValueError("no row has that id, and no class that name")
@@ -117,7 +118,7 @@ def _as_place(text: str) -> tuple[float, float, list[str]] | None:
 def _at_place(x: float, y: float, rest: list[str], view: View) -> Pick:
     data = current_data(view)
     numbers = {str(axis + 1): axis for axis in range(data.n_dimensions)}
-    plane: Plane
+    plane: AxesOrLayout
     if not rest:
         plane = shown_axes(view)
     elif len(rest) == 1 and rest[0] in data.layout_columns:

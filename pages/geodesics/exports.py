@@ -49,7 +49,7 @@ def lengths_table(view: View) -> pd.DataFrame:
     ]
     table = pd.concat(parts, ignore_index=True)
     table.insert(0, "curve", table.index + 1)
-    if work.resampled and (bundle := work.resampled.bundle):
+    if bundle := work.bundle:
         table["length (5%)"], table["length (95%)"] = bundle.interval()
         table["resamples"] = len(bundle.lengths)
     return table
@@ -65,7 +65,7 @@ def curves_table(view: View) -> pd.DataFrame:
 def bundle_table(view: View) -> pd.DataFrame:
     work = Work(view)
     advice = f"Show one pair, switch on “{RESAMPLE.label}”, and wait for the paths."
-    bundle = _ready(work.resampled and work.resampled.bundle, advice)
+    bundle = _ready(work.bundle, advice)
     table = _nodes_table(work, list(bundle.points))
     n_nodes = bundle.points.shape[1]
     table.insert(1, "route", np.repeat(bundle.routes + 1, n_nodes), allow_duplicates=True)
@@ -90,7 +90,7 @@ def row_distances_table(view: View) -> pd.DataFrame:
     results = pd.DataFrame({"distance from A": distances})
     if view[RESAMPLE] and view[DISTANCES] and work.resampling_call:
         advice = f"The intervals are not ready. Wait for them, or switch off “{RESAMPLE.label}”."
-        low, high = _ready(work.resampled and work.resampled.intervals, advice)
+        low, high = _ready(work.resampled.intervals if work.resampled else None, advice)
         results["distance (5%)"], results["distance (95%)"] = low, high
     results["A"] = describe(view, view[START])
     return rows_table(work.data, results)

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from manifold_core.backend.ends import as_text
 from manifold_core.backend.trajectories import profile_along, profile_rows
+from manifold_core.data.table import as_text
 from manifold_core.statistics.profiles import PathProfile
 
 from ..common.data import COLOUR
@@ -55,7 +55,7 @@ def _caption(work: Work, profile: PathProfile, changes: pd.Series, ids: list[str
     most = ", ".join(
         f"{name} {change:+.1f}".replace(" -", " −") for name, change in changes[:MAX_LISTED].items()
     )
-    lines = [[html.Strong("Changing most"), f", in standard deviations: {most}."]]
+    lines: list[Any] = [[html.Strong("Changing most"), f", in standard deviations: {most}."]]
     if passed := profile.classes_passed:
         lines.insert(0, [html.Strong("Classes passed"), f": {' → '.join(map(as_text, passed))}."])
     notes = ["Each dot is a weighted mean of the rows near that stop."]

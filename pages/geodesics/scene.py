@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from manifold_core.arrays import Floats
-from manifold_core.backend.projection import Plane, projection_of
+from manifold_core.backend.projection import AxesOrLayout, projection_of
 from manifold_core.backend.trajectories import in_layout, nearest_rows
 from manifold_core.statistics.profiles import even_stops
 
@@ -39,7 +39,7 @@ class Scene:
         self.layout = None if view[VIEW] in (AXES, SPACE) else view[VIEW]
         self.is_spatial = view[VIEW] == SPACE
         self.axes = [0, 1, 2] if self.is_spatial else list(self.work.layers.axes)
-        self.plane: Plane = self.layout or self.work.layers.axes
+        self.plane: AxesOrLayout = self.layout or self.work.layers.axes
 
     def figure(self) -> Figure:
         revision = f"{self.spec.content_digest} {self.view[VIEW]} {self.plane}"
@@ -87,7 +87,7 @@ class Scene:
         if len(points) > MAX_CLASSES_ABOVE:
             layout["legend"] = SIDE_LEGEND | BEYOND_COLOUR_BAR
         return draw.metric_figure(
-            backdrop and backdrop.field,
+            backdrop.field if backdrop else None,
             [*layers, *points, *self._curve_traces()],
             projection.window,
             titles,
@@ -133,7 +133,7 @@ class Scene:
 
     def _curve_traces(self) -> list[Trace]:
         work, traces = self.work, []
-        if work.resampled and (bundle := work.resampled.bundle):
+        if bundle := work.bundle:
             traces += draw.bundle_traces(self._placed(bundle.points), bundle.routes)
         if (routes := work.routes) is None:
             return traces
@@ -153,7 +153,7 @@ class Scene:
         # Their names may change with σ, and a hidden one must stay hidden.
         traces += [trace | {"uid": f"{work.kind} curves"} for trace in own]
         size = 3 if self.is_spatial else 7
-        return [*traces, draw.dot_trace(np.vstack(curves[:, [0, -1]]), size=size)]
+        return [*traces, draw.dot_trace(np.concatenate(curves[:, [0, -1]]), size=size)]
 
     def _placed(self, curves: Floats) -> Floats:
         """Curves between this view's ends, in the figure's coordinates."""

@@ -10,6 +10,7 @@ from manifold_core.backend.ends import random_rows
 from manifold_core.backend.geodesics import MAX_MATRIX_ROWS, Backdrop, Layers, Routes
 from manifold_core.backend.trajectories import Resampled
 from manifold_core.backend.workload import MAX_REQUEST_COST, Batch, cost, field_cost, run_batch
+from manifold_core.statistics.resampling import Bundle
 from manifold_core.threads import lazy
 
 from ..common.data import current_data
@@ -84,7 +85,11 @@ class Work:
     @lazy
     def resampled(self) -> Resampled | None:
         call = self.resampling_call
-        return call and (call.peek() or call.partial())
+        return None if call is None else call.peek() or call.partial()
+
+    @property
+    def bundle(self) -> Bundle | None:
+        return self.resampled.bundle if self.resampled else None
 
     @lazy
     def is_quick(self) -> bool:

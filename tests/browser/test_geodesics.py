@@ -4,6 +4,7 @@ import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import anndata
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -321,7 +322,9 @@ def test_a_trajectory_is_followed_from_a_file_to_its_tables(page, tmp_path):
     scores = CELLS.filter(like="PC").to_numpy()
     obs = CELLS.set_index("barcode")[["stage", "steady", "rising"]]
     obsm = {"X_pca": scores, "X_umap": CELLS.filter(like="UMAP").to_numpy()}
-    with anndata.settings.override(allow_write_nullable_strings=True):
+    # anndata cannot write pandas' own string arrays.
+    with pd.option_context("future.infer_string", False):
+        obs = obs.astype({"stage": object}).set_axis(obs.index.astype(object))
         anndata.AnnData(obs=obs, obsm=obsm).write_h5ad(tmp_path / "cells.h5ad")
     page.goto("/")
     wait_for_plot(page)

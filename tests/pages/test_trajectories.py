@@ -139,3 +139,20 @@ def test_what_a_job_solves_is_what_a_request_would_have(monkeypatch):
     monkeypatch.setattr(geodesics, "metric_of", None)
     pd.testing.assert_frame_equal(exports.lengths_table(view), expected[0])
     assert Scene(view).figure() == expected[1]
+
+
+def test_resampling_gives_the_tables_their_intervals_and_the_script_repeats_it(tmp_path):
+    view = View({"size": 120, "resample": 1, "distances": 1})
+    with pytest.raises(ValueError, match="not ready"):
+        exports.row_distances_table(view)
+    call = Work(view).resampling_call
+    call.function(*call.arguments)
+    rows, paths = exports.row_distances_table(view), exports.bundle_table(view)
+    far = rows[rows["distance from A"] > 0]
+    assert (far["distance (5%)"] < far["distance (95%)"]).all()
+    assert paths["curve"].nunique() == 100
+    profile = exports.profile_table(view)
+    assert (profile["x (5%)"] < profile["x (95%)"]).all()
+    interval = exports.lengths_table(view).loc[0, ["length (5%)", "length (95%)"]].astype(float)
+    expected = {"bundle.interval()": interval, "profile.low['x']": profile["x (5%)"]}
+    assert_script_gives(exports.profile_script(view), tmp_path, expected)
