@@ -26,15 +26,15 @@ class Background:
         variances = np.where(np.ptp(bulk, axis=0) > 0, bulk.var(axis=0), X.var(axis=0))
         floor = 1e-3 * variances + 1e-24 * variances.max()
         self._root = np.linalg.cholesky(np.atleast_2d(np.cov(bulk.T, ddof=0)) + np.diag(floor))
-        self._log_normaliser = np.log(np.diag(self._root)).sum()
+        self._log_mass = 0.0  # within the bounds
         if np.isfinite(bounds).any():
             draws = self._untruncated(_DOMAIN_DRAWS, np.random.default_rng(0))
-            self._log_normaliser += np.log(self._inside(draws).mean())
+            self._log_mass = np.log(self._inside(draws).mean())
 
     def log_density(self, points: Floats) -> Floats:
         """At `points` within the bounds."""
-        white = np.linalg.solve(self._root, (points - self._mean).T).T
-        return student_log_density(white, _DEGREES_OF_FREEDOM) - self._log_normaliser
+        values = student_log_density(points, self._mean, self._root, _DEGREES_OF_FREEDOM)
+        return values - self._log_mass
 
     def sample(self, count: int, rng: np.random.Generator) -> Floats:
         """Random points within the bounds, by rejection."""

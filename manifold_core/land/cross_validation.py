@@ -107,7 +107,7 @@ class CrossValidation:
                 return earlier
 
         searched = search_means(finalists)
-        mixture, density = finish(problem, searched)
+        mixture, density = finish(searched)
         held_out = checked = density.evaluate(self.X[test]).log_density
         if problem.options.check is not None:
             other = density.rediscretised(problem.options.check, data.points[:_CHECK_ROWS])

@@ -236,7 +236,7 @@ class LAND(DensityMixin, BaseEstimator):
         searched = search_means(finalists, self.max_iter, progress)
         if progress is not None:
             progress(0.95, "Normalising")
-        mixture, density = finish(problem, searched)
+        mixture, density = finish(searched)
 
         parts, is_learned = density.components, isinstance(metric, LearnedMetric)
         self.density_, self.metric_, self.metric_name_ = density, metric, setting.family_name

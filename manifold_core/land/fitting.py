@@ -50,12 +50,18 @@ def search_means(
     return best
 
 
-def finish(problem: Problem, start: Start | Mixture) -> tuple[Mixture, MixtureDensity]:
-    """Fit Σ and the weights at the means of `start`, at the final stage, and normalise."""
-    final = replace(problem, stage=problem.options.final)
-    if isinstance(start, Mixture) and start.problem.stage == final.stage:
-        mixture = start
-    else:
-        mixture = warm_start(final, start if isinstance(start, Start) else Start.at(start))
-    mixture.run(problem.options.max_final_iter, move_means=False)
-    return mixture, normalise(mixture)
+def finish(searched: Mixture) -> tuple[Mixture, MixtureDensity]:
+    """Fit Σ and the weights at the means found, at the final stage, and normalise."""
+    options = searched.problem.options
+    final, mixture = replace(searched.problem, stage=options.final), searched
+    if searched.problem.stage != final.stage:
+        mixture = warm_start(final, Start.at(searched))
+    mixture.run(options.max_final_iter, move_means=False)
+    density = normalise(mixture)
+    if density.integral_error > options.max_error and final.stage.n_draws:
+        # Σ has spread into gaps among its draws, which the normaliser's fresh ones found.
+        final = replace(final, stage=replace(final.stage, n_draws=4 * final.stage.n_draws))
+        mixture = warm_start(final, Start.at(mixture))
+        mixture.run(options.max_final_iter, move_means=False)
+        density = normalise(mixture)
+    return mixture, density

@@ -11,11 +11,12 @@ from manifold_core.arrays import Floats
 
 _KERNELS, _DEFENSIVE_KERNELS = 200, 120
 _BATCH = 2000
-# The Student's t parts: one that is nearly Gaussian, one with heavy tails, and a wide one.
-_DEGREES_OF_FREEDOM = np.array([30.0, 4.0, 3.0])
-_WIDTHS = np.array([1.0, 1.0, 2.5])
-# The least share of the draws for the kernels, the defensive kernels and the three t's.
-_MIN_MIXING = np.array([0.05, 0.08, 0.0, 0.12, 0.05])
+_WIDE = 2.5
+# The Student's t parts: one that is nearly Gaussian, one with heavy tails, a wide one, and one
+# that spans all the data.
+_DEGREES_OF_FREEDOM = (30.0, 4.0, 3.0, 4.0)
+# The least share of the draws for the kernels, the defensive kernels and each t.
+_MIN_MIXING = np.array([0.04, 0.06, 0.0, 0.1, 0.04, 0.1])
 _MIXING_POINTS, _MIXING_ITERATIONS = 300, 15
 
 
@@ -42,7 +43,7 @@ class Proposal:
     ) -> None:
         """Follow the weighted `points`, widened by `blur` to at most 4 times the volume.
 
-        Defensive kernels go on any of the `data`. Otherwise a component could spread over
+        Some draws go near any of the `data`. Otherwise a component could spread over
         another's points, where it has no draws, and never pay for that mass.
         """
         weights, dimension = weights / weights.sum(), points.shape[1]
@@ -60,6 +61,10 @@ class Proposal:
         own, typical = np.split(self._whiten(chosen), [_KERNELS])
         self._centres = own, self._whiten(rng.choice(data, _DEFENSIVE_KERNELS))
         self._bandwidth = _KERNELS ** (-1 / (dimension + 4))
+        white, origin, identity = self._whiten(data), np.zeros(dimension), np.eye(dimension)
+        spanning = np.linalg.cholesky(np.atleast_2d(np.cov(white.T, ddof=0)) + 0.3 * identity)
+        self._students = [(origin, identity), (origin, identity), (origin, _WIDE * identity)]
+        self._students.append((white.mean(axis=0), spanning))
         self._mixing = self._fit_mixing(typical)
 
     def draw(self, count: int, rng: np.random.Generator) -> Draws:
@@ -88,9 +93,10 @@ class Proposal:
             rows = parts == part
             picked = centres[(picks[rows] * len(centres)).astype(int)]
             white[rows] = picked + self._bandwidth * white[rows]
-        for part, (freedom, width) in enumerate(zip(_DEGREES_OF_FREEDOM, _WIDTHS, strict=True), 2):
-            rows = parts == part
-            white[rows] *= width / np.sqrt(chdtri(freedom, picks[rows]) / freedom)[:, None]
+        for part, (mean, root) in enumerate(self._students):
+            rows, freedom = parts == part + len(self._centres), _DEGREES_OF_FREEDOM[part]
+            divisors = np.sqrt(chdtri(freedom, picks[rows]) / freedom)[:, None]
+            white[rows] = mean + white[rows] / divisors @ root.T
 
         batches = np.array_split(white, 1 + len(white) // _BATCH)
         density = np.concatenate([self._mixing @ self._part_densities(each) for each in batches])
@@ -104,17 +110,16 @@ class Proposal:
             exponents = cdist(white, centres, "sqeuclidean") / (2 * self._bandwidth**2)
             heights = np.exp(-np.minimum(exponents, 200)) * (exponents > 1e-20)
             parts.append(heights.mean(axis=1) / (np.sqrt(2 * np.pi) * self._bandwidth) ** dimension)
-        for freedom, width in zip(_DEGREES_OF_FREEDOM, _WIDTHS, strict=True):
-            parts.append(np.exp(student_log_density(white / width, freedom)) / width**dimension)
+        for freedom, (mean, root) in zip(_DEGREES_OF_FREEDOM, self._students, strict=True):
+            parts.append(np.exp(student_log_density(white, mean, root, freedom)))
         return np.array(parts)
 
     def _whiten(self, points: Floats) -> Floats:
         return np.linalg.solve(self._root, (points - self._mean).T).T
 
 
-def student_log_density(white: Floats, freedom: float) -> Floats:
-    """Of the standard multivariate Student's t. SciPy's spends far longer on its checks."""
-    dimension = white.shape[1]
-    power = (freedom + dimension) / 2
-    constant = gammaln(power) - gammaln(freedom / 2) - dimension / 2 * np.log(np.pi * freedom)
-    return constant - power * np.log1p((white**2).sum(axis=1) / freedom)
+def student_log_density(points: Floats, mean: Floats, root: Floats, freedom: float) -> Floats:
+    """With `root` the Cholesky factor of the scale. SciPy's spends far longer on its checks."""
+    white, power = np.linalg.solve(root, (points - mean).T), (freedom + len(mean)) / 2
+    constant = gammaln(power) - gammaln(freedom / 2) - len(mean) / 2 * np.log(np.pi * freedom)
+    return constant - np.log(np.diag(root)).sum() - power * np.log1p((white**2).sum(0) / freedom)
