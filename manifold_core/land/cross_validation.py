@@ -17,6 +17,7 @@ from manifold_core.land.training import TrainingSet
 from manifold_core.threads import map_on_cores
 
 _CHECK_ROWS = 150
+_SMALL_ERROR = 0.015
 
 
 @dataclass(frozen=True)
@@ -108,13 +109,16 @@ class CrossValidation:
 
         searched = search_means(finalists)
         mixture, density = finish(searched)
-        held_out = checked = density.evaluate(self.X[test]).log_density
-        if problem.options.check is not None:
-            other = density.rediscretised(problem.options.check, data.points[:_CHECK_ROWS])
-            checked = other.evaluate(self.X[test]).log_density
+        held_out, changes = density.evaluate(self.X[test]).log_density, np.zeros(len(test))
+        for check in problem.options.checks:
+            other = density.rediscretised(check, data.points[:_CHECK_ROWS])
+            changes = held_out - other.evaluate(self.X[test]).log_density
+            # A coarser solver overstates the error, which does no harm while that is small.
+            if np.hypot(changes.mean(), changes.std() / np.sqrt(len(test))) < _SMALL_ERROR:
+                break
         diagnostics = training_diagnostics(mixture, density) if self._with_diagnostics else {}
         return FoldScore(
-            Start.at(searched), held_out, held_out - checked, density.integral_error, diagnostics
+            Start.at(searched), held_out, changes, density.integral_error, diagnostics
         )
 
 

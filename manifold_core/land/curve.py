@@ -210,11 +210,9 @@ def _tabulate(validation: CrossValidation, default: Setting, criterion: Criterio
 
 
 def _wins(held_out: list[HeldOut]) -> Floats:
-    """A bootstrap of the held-out rows, in which each score also varies by its numerical error."""
-    scores, rng = np.array([each.scores for each in held_out]), np.random.default_rng(0)
-    count, errors = scores.shape[1], [each.numerical_error for each in held_out]
-    means = _resampling_weights(count) @ scores.T
-    means += rng.normal(0, errors, means.shape)
+    """How often each σ has the highest mean in a bootstrap of the held-out rows."""
+    scores = np.array([each.scores for each in held_out])
+    means = _resampling_weights(scores.shape[1]) @ scores.T
     return np.bincount(means.argmax(axis=1), minlength=len(scores)) / _RESAMPLES
 
 

@@ -49,7 +49,7 @@ class FitOptions:
     normaliser_draws: int = 0
     tolerance: float | None = None  # of the normaliser's relative standard error
     max_error: float = np.inf  # beyond which the user is told
-    check: Discretisation | None = None  # against which the numerical error is measured
+    checks: tuple[Discretisation, ...] = ()  # that measure the solver's error, the cheapest first
     has_cheap_logs: bool = True  # whether a mean's Log map costs the same for any number of points
 
 
@@ -92,14 +92,13 @@ def _charted_options(n_components: int, quality: Quality) -> FitOptions:
         n_candidates=min(12 // n_components, 8) * is_long, max_iter=4 // n_components,
         max_final_iter=5,
     )  # fmt: skip
-    # One or two components are thin enough to magnify any error in a chart's directions, which
-    # only the finest chart corrects.
-    is_thin = n_components <= 2
     if quality == "fold":
-        check, max_iter = FINE if is_thin else ROUGH, min(6 // n_components, 3)
-        return replace(options, final=Stage(FAIR, None), max_iter=max_iter, check=check)
+        max_iter = min(6 // n_components, 3)
+        return replace(options, final=Stage(FAIR, None), max_iter=max_iter, checks=(ROUGH, FINE))
     if quality == "preview":
-        final = Stage(FINE, MAX_SEARCH_ROWS) if is_thin else fair
+        # One or two components are thin enough to magnify any error in a chart's directions,
+        # which only the finest chart corrects.
+        final = Stage(FINE, MAX_SEARCH_ROWS) if n_components <= 2 else fair
         return replace(options, final=final if is_long else rough, max_iter=0)
     return options
 
@@ -122,6 +121,6 @@ def _pointwise_options(n_features: int, n_components: int, quality: Quality) -> 
             normaliser_draws=2000, tolerance=0.01, max_error=0.015,
         )  # fmt: skip
     if quality == "fold":
-        return replace(options, max_iter=2, check=_CURVES._replace(fineness=1.8))
+        return replace(options, max_iter=2, checks=(_CURVES._replace(fineness=1.8),))
     landmarks = options.n_landmarks * (n_components <= _MAX_LONG_COMPONENTS)
     return replace(options, final=search, n_landmarks=landmarks, max_iter=0, normaliser_draws=draws)

@@ -28,10 +28,10 @@ class TrainingSet:
         self.n_rows, self.seed = len(X), seed
         self.X = X if bounds is None else X[~far_outliers(X)]
         self.far_share = 1 - len(self.X) / len(X)
-        self.background = None if bounds is None else Background(self.X, bounds)
         points, counts = np.unique(self.X, axis=0, return_counts=True)
         order = np.random.default_rng(0).permutation(len(points))
         self.points, self.counts = points[order], counts[order].astype(float)
+        self.background = None if bounds is None else Background(self.points, bounds)
         self._gaussian_partitions: dict[int, Floats] = {}
 
     def check_size(self, n_components: int) -> None:
