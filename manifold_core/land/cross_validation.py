@@ -117,9 +117,7 @@ class CrossValidation:
             if np.hypot(changes.mean(), changes.std() / np.sqrt(len(test))) < _SMALL_ERROR:
                 break
         diagnostics = training_diagnostics(mixture, density) if self._with_diagnostics else {}
-        return FoldScore(
-            Start.at(searched), held_out, changes, density.integral_error, diagnostics
-        )
+        return FoldScore(Start.at(searched), held_out, changes, density.integral_error, diagnostics)
 
 
 def training_diagnostics(mixture: Mixture, density: MixtureDensity) -> dict[str, float]:

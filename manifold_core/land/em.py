@@ -14,6 +14,8 @@ _TOLERANCE = 5e-4  # of the mean log-likelihood
 _STILL_STEPS = 2
 # However clean the training rows are, the next row may be an outlier.
 _MIN_BACKGROUND_ROWS = 0.5
+# Outliers are a minority. Without this limit the components could be left with no rows at all.
+_MAX_BACKGROUND = 0.5
 
 
 class Mixture:
@@ -97,7 +99,8 @@ class Mixture:
         data, totals = self.problem.data, self.responsibilities @ self.problem.counts + 1e-200
         background = 0.0
         if data.background is not None:
-            background = max(totals[-1] / totals.sum(), _MIN_BACKGROUND_ROWS / data.n_rows)
+            least = _MIN_BACKGROUND_ROWS / data.n_rows
+            background = np.clip(totals[-1] / totals.sum(), least, _MAX_BACKGROUND)
         return np.r_[(1 - background) * totals[:-1] / totals[:-1].sum(), background]
 
 

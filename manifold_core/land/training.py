@@ -37,10 +37,11 @@ class TrainingSet:
     def check_size(self, n_components: int) -> None:
         """Refuse more components than the rows can support."""
         needed = _ROWS_PER_COMPONENT * n_components
-        if len(self.points) < min(needed, needed - (self.n_rows - len(self.X))):
+        count = len(self.points) + self.n_rows - len(self.X)
+        if count < needed:
             raise ValueError(
                 f"{n_components} component(s) need at least {needed} distinct points to fit; "
-                f"got {len(self.points)}."
+                f"got {count}."
             )
 
     @lazy

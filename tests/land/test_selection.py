@@ -158,7 +158,7 @@ def test_automatic_choice_bends_on_the_arc_whatever_the_unit():
     assert plain.metric_name_ == "density"
     assert set(plain.selection_["metric"]) == {"local", "density"}
     fresh, gaussian = reference.arc(2000, 1), multivariate_normal(ARC.mean(axis=0), np.cov(ARC.T))
-    assert plain.score(fresh) > gaussian.logpdf(fresh).mean() + 0.5
+    assert plain.score(fresh) > gaussian.logpdf(fresh).mean() + 0.7
 
 
 def test_automatic_choice_finds_gaussian_clusters():
@@ -169,6 +169,24 @@ def test_automatic_choice_finds_gaussian_clusters():
     assert model.n_components_ == suggest_n_components(X) == 3
     assert model.metric_name_ == "local"
     assert model.score(fresh) > -np.log(3 * 2 * np.pi * np.e) - 0.12
+
+
+def test_automatic_choice_works_above_two_dimensions():
+    rng = np.random.default_rng(0)
+    X, fresh = (rng.normal(size=(n, 3)) + 8 * rng.integers(2, size=(n, 1)) for n in (80, 300))
+    model = LAND("auto", metric="density", folds=2).fit(X)
+    assert model.n_components_ == 2
+    assert model.score(fresh) > -np.log(2) - 1.5 * np.log(2 * np.pi * np.e) - 0.4
+
+
+def test_a_fold_in_which_a_column_is_constant_still_has_finite_scores():
+    X = np.c_[ARC[:40, 0], np.arange(40) == 3]
+    assert np.isfinite(held_out_scores(LAND(1, 0.2, 0.01, folds=2), X).scores).all()
+
+
+def test_the_suggested_count_ignores_a_stray_row():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    assert [suggest_n_components(np.r_[X, [[far, 0]]]) for far in (7, 1000)] == [1, 1]
 
 
 def test_the_training_rule_picks_the_peak_of_the_training_curve():
