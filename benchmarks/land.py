@@ -7,14 +7,21 @@ from functools import partial
 
 from benchmarks.harness import Row, measure, timed
 from benchmarks.samples import bent_sheet, points
-from manifold_core import LAND, default_scales, sigma_curve
+from manifold_core import LAND, default_scales, learn_metric, sigma_curve
 from manifold_core.arrays import Floats
+from manifold_core.land import suggest_n_components
+from manifold_core.metrics import FAMILIES
 
 
 def at_default_scales(X: Floats, n_components: int) -> LAND:
-    """An unfitted model with the σ and ρ that the dashboard opens on."""
+    """An unfitted model under the paper's metric, with its default σ and ρ."""
     scales = default_scales(X)
     return LAND(n_components, scales.sigma, scales.rho)
+
+
+def first_density(X: Floats) -> LAND:
+    """All that an upload waits for."""
+    return LAND(suggest_n_components(X), metric=learn_metric(X)).fit(X)
 
 
 def rows() -> Iterator[Row]:
@@ -23,6 +30,12 @@ def rows() -> Iterator[Row]:
     for shape, sigma in cases:
         fit = partial(LAND(1, sigma, 1e-3).fit, points(shape, 300))
         yield measure(f"Fit, {shape}, N = 300, σ = {sigma}", fit, 6, repeats=5)
+    fit = partial(LAND(1, 0.1, 1e-3, metric="density").fit, arc)
+    yield measure("Fit, arc, σ = 0.1, the density metric", fit, 12, repeats=5)
+    for count in (1, 2, 6):
+        means = LAND(count, 0.1, 1e-3).fit(arc).means_
+        preview = partial(LAND(count, 0.12, 1e-3, means_init=means).preview, arc)
+        yield measure(f"Preview at another σ, K = {count}", preview, repeats=9)
     small = None
     for size in (400, 100_000, 1_000_000):
         X = points("moons", size)
@@ -45,17 +58,22 @@ def rows() -> Iterator[Row]:
         arrivals.clear()
         sigma_curve(arc, progress=lambda *_: arrivals.append(time.perf_counter() - begin))
 
-    row = measure("`sigma_curve`, 20 σ, 5 folds, N = 300", curve, 180)
+    row = measure("`sigma_curve`, 20 σ, 5 folds, N = 300", curve, 80)
     yield replace(row, note=f"first point after {arrivals[0]:.2f} s")
     once = partial(measure, repeats=1)
     yield once("The same, N = 100,000", partial(sigma_curve, points("arc", 100_000)))
-    yield once("Automatic σ and ρ, K = 1, N = 300", partial(LAND().fit, arc), 360)
-    yield Row("Automatic σ, ρ and K, N = 300", timed(partial(LAND("auto").fit, arc)))
+    yield Row("Automatic metric, K = 1, N = 300", timed(partial(LAND().fit, arc)), 120)
+    for shape, size in [("arc", 300), ("moons", 1000), ("spiral", 1000)]:
+        seconds = timed(partial(LAND("auto").fit, points(shape, size)))
+        yield Row(f"Automatic metric and K, {shape}, N = {size:,}", seconds, 120)
+    yield once("First density, moons, N = 1,000", partial(first_density, points("moons", 1000)), 60)
 
-    for size, dimension, goal in [(841, 5, 360), (8410, 5, None), (841, 10, None)]:
+    for size, dimension, goal in [(841, 5, 110), (8410, 5, None), (841, 10, 300)]:
         sheet = bent_sheet(size, dimension)
-        model = at_default_scales(sheet, 3)
-        row = once(f"Fit, {dimension}-D, K = 3, N = {size:,}", partial(model.fit, sheet), goal)
-        error = (model.normaliser_errors_ / model.normalisers_).max()
-        yield replace(row, note=f"normalisers' standard errors at most {error:.1%}")
+        for name, family in FAMILIES.items():
+            scales = family.default_scales(sheet)
+            model = LAND(3, scales.sigma, scales.rho, metric=name)
+            seconds = timed(partial(model.fit, sheet))
+            note = f"the integral's standard error is {model.density_.integral_error:.1%}"
+            yield Row(f"Fit, {name}, {dimension}-D, K = 3, N = {size:,}", seconds, goal, note=note)
     yield once("`score_samples` on the last, 841 points", partial(model.score_samples, sheet))

@@ -1,29 +1,43 @@
 """How well automatic LANDs predict points that no step of the fit has seen."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.harness import Row
 from benchmarks.samples import points
-from manifold_core import LAND, load_example, prepare, sigma_curve
+from manifold_core import LAND, load_example, prepare, read_table, sigma_curve
 from manifold_core.arrays import Floats
 from manifold_core.baselines.density import (
     fit_gaussian_mixture,
     fit_gaussian_mixture_by_bic,
     fit_kernel_density,
 )
+from manifold_core.spread import spread
 
 _DRAWS, _MOON_DRAWS = 3, 10
-_PUBLISHED_COUNTS = {"arc": 1, "moons": 2, "mnist_1": 2, "frey_faces": 2, "sleep_eeg": 3}
+_COUNTS = {"arc": 1, "moons": 2, "mnist_1": 2, "frey_faces": 2, "sleep_eeg": 3}
+_COUNTS |= {"penguins": 2, "earthquakes": 2}
+_UPLOADS = Path(__file__).parents[2] / "shared" / "data" / "uploads"
+
+
+def _real(name: str) -> Floats:
+    """A real set in 2-D: its first two principal components, or a map."""
+    if name == "earthquakes":
+        sheet = pd.read_excel(_UPLOADS / "datasets.xlsx", sheet_name="quakes", engine="calamine")
+        return sheet[["long", "lat"]].to_numpy(float)
+    table = read_table(_UPLOADS / "penguins.csv") if name == "penguins" else load_example(name)
+    return prepare(table).points[:, :2]
 
 
 def _split(name: str, seed: int) -> tuple[Floats, Floats]:
     """Fresh draws of a generated shape, or random halves of a real set's two components."""
     if name in ("arc", "moons"):
         return points(name, 300 if name == "arc" else 400, 20 + seed), points(name, 4000, 40 + seed)
-    X = np.random.default_rng(seed).permutation(prepare(load_example(name)).points[:, :2])
+    X = np.random.default_rng(seed).permutation(_real(name))
     return X[::2], X[1::2]
 
 
@@ -43,10 +57,17 @@ def rows() -> Iterator[Row]:
         agreements.append(adjusted_rand_score(moons.metadata.iloc[:, 0], clusters))
     yield Row("Moons, K = 2: adjusted Rand index", note=", ".join(f"{a:.2f}" for a in agreements))
 
-    for name, count in _PUBLISHED_COUNTS.items():
+    train, test = _split("arc", 0)
+    clean = LAND().fit(train).score(test)
+    for distance in (3, 20, 1000):
+        row = train.mean(axis=0) + distance * spread(train) * np.array([[0.6, 0.8]])
+        cost = clean - LAND().fit(np.r_[train, row]).score(test)
+        yield Row(f"Arc: the cost of one row at {distance:,} spreads", note=f"{cost:+.3f}")
+
+    for name, count in _COUNTS.items():
         try:
             splits = [_split(name, seed) for seed in range(_DRAWS)]
-        except ValueError as error:
+        except (ValueError, OSError) as error:
             yield Row(name, note=f"skipped: {error}")
             continue
         leads = [

@@ -21,7 +21,7 @@ _REGULARISATION = 0.01
 
 
 @dataclass(frozen=True)
-class Problem:
+class FitProblem:
     """What is being fitted, and how finely."""
 
     data: TrainingSet
@@ -67,7 +67,7 @@ class Problem:
 class Component:
     """A LAND that is normalised under its estimator's own measure."""
 
-    problem: Problem
+    problem: FitProblem
     normal: NormalCoordinates
     logs: Logs  # of the problem's points
     integrator: Integrator
@@ -139,7 +139,7 @@ class Component:
 
 
 def fit_component(
-    problem: Problem,
+    problem: FitProblem,
     mean: Floats,
     weights: Floats,
     integrator: Integrator,
@@ -152,7 +152,7 @@ def fit_component(
 
 
 def _fit_covariance(
-    problem: Problem,
+    problem: FitProblem,
     normal: NormalCoordinates,
     logs: Logs,
     integrator: Integrator,

@@ -8,11 +8,11 @@ import numpy as np
 from manifold_core.arrays import Floats
 from manifold_core.folds import Folds, HeldOut, split, standard_error
 from manifold_core.land.density import MixtureDensity
-from manifold_core.land.em import Mixture, marginalise
+from manifold_core.land.em import MixtureFit, marginalise
 from manifold_core.land.fitting import finish, initialise, search_means
 from manifold_core.land.initialisation import Start
 from manifold_core.land.options import Quality
-from manifold_core.land.setting import Method, Setting
+from manifold_core.land.setting import Method, ModelSetting
 from manifold_core.land.training import TrainingSet
 from manifold_core.threads import map_on_cores
 
@@ -46,14 +46,18 @@ class CrossValidation:
         checkpoint: Checkpoint | None = None,
     ) -> None:
         self.X, self._method, self._with_diagnostics = X, method, with_diagnostics
-        self.scores: dict[Setting, list[FoldScore]] = {}
+        self.scores: dict[ModelSetting, list[FoldScore]] = {}
         self._folds = split(X, folds)
         self.n_rows = len(np.unique(np.concatenate([np.r_[pair] for pair in self._folds])))
         self._training_sets: dict[int, TrainingSet] = {}
         self._checkpoint = {} if checkpoint is None else checkpoint
 
     def score(
-        self, setting: Setting, quality: Quality, starts: Sequence[Setting] = (), cold: bool = True
+        self,
+        setting: ModelSetting,
+        quality: Quality,
+        starts: Sequence[ModelSetting] = (),
+        cold: bool = True,
     ) -> HeldOut:
         """Fit `setting` on each fold, from the fits at `starts` and, if asked, from `cold` ones.
 
@@ -70,7 +74,7 @@ class CrossValidation:
         self.scores[setting] = scores
         return self.held_out(setting)
 
-    def held_out(self, setting: Setting) -> HeldOut:
+    def held_out(self, setting: ModelSetting) -> HeldOut:
         """The scores of a setting that has been scored."""
         scores = self.scores[setting]
         solver = np.concatenate([score.solver_errors for score in scores])
@@ -81,10 +85,10 @@ class CrossValidation:
             float(np.linalg.norm([solver.mean(), standard_error(solver), normaliser])),
         )
 
-    def nearest(self, setting: Setting, count: int = 1) -> list[Setting]:
+    def nearest(self, setting: ModelSetting, count: int = 1) -> list[ModelSetting]:
         """The scored settings with the same K and family that are most like `setting`."""
 
-        def distance(other: Setting) -> float:
+        def distance(other: ModelSetting) -> float:
             ratios = np.abs(np.log([other.sigma / setting.sigma, other.rho / setting.rho]))
             return round(float(ratios @ [1, 0.25]), 6)  # so that rounding errors break no ties
 
@@ -92,7 +96,12 @@ class CrossValidation:
         return sorted(alike, key=distance)[:count]
 
     def _score_fold(
-        self, fold: int, setting: Setting, quality: Quality, starts: Sequence[Setting], cold: bool
+        self,
+        fold: int,
+        setting: ModelSetting,
+        quality: Quality,
+        starts: Sequence[ModelSetting],
+        cold: bool,
     ) -> FoldScore:
         train, test = self._folds[fold]
         if fold not in self._training_sets:
@@ -113,14 +122,14 @@ class CrossValidation:
         for check in problem.options.checks:
             other = density.rediscretised(check, data.points[:_CHECK_ROWS])
             changes = held_out - other.evaluate(self.X[test]).log_density
-            # A coarser solver overstates the error, which does no harm while that is small.
+            # A coarser solver is cheap, and tends to overstate the error.
             if np.hypot(changes.mean(), changes.std() / np.sqrt(len(test))) < _SMALL_ERROR:
                 break
         diagnostics = training_diagnostics(mixture, density) if self._with_diagnostics else {}
         return FoldScore(Start.at(searched), held_out, changes, density.integral_error, diagnostics)
 
 
-def training_diagnostics(mixture: Mixture, density: MixtureDensity) -> dict[str, float]:
+def training_diagnostics(mixture: MixtureFit, density: MixtureDensity) -> dict[str, float]:
     """Means over the fitted rows: the `train` log-likelihood, its straight-line `bound` (Eq. 11),
     the `bounded_share` that needed it, and the `naive` one under the metric's volume (Eq. 9)."""
     problem, points = mixture.problem, mixture.problem.points

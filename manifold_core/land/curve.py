@@ -24,7 +24,7 @@ from manifold_core.land.checks import (
 )
 from manifold_core.land.component import Estimator
 from manifold_core.land.cross_validation import Checkpoint, CrossValidation
-from manifold_core.land.setting import Method, Setting
+from manifold_core.land.setting import Method, ModelSetting
 from manifold_core.metrics import LearnedMetric, Metric
 from manifold_core.metrics.cloud import PointCloud
 from manifold_core.threads import serial_libraries
@@ -132,7 +132,7 @@ def sweep_sigma(
             progress(share, sweep)
         return sweep
 
-    def score(setting: Setting, share: float) -> SigmaSweep:
+    def score(setting: ModelSetting, share: float) -> SigmaSweep:
         starts = validation.nearest(setting)
         validation.score(setting, "fold", starts, cold=is_charted)
         return report(share)
@@ -160,18 +160,18 @@ def _settings(
     metric: type[LearnedMetric] | Metric,
     sigmas: ArrayLike | None,
     rho: float | None,
-) -> tuple[Setting, list[Setting], bool]:
+) -> tuple[ModelSetting, list[ModelSetting], bool]:
     """The setting at the default σ, those to score, and whether their metrics are charted."""
     if not isinstance(metric, type | LearnedMetric):
         if sigmas is not None or rho is not None:
             raise ValueError(f"sigmas and rho do not apply to a {type(metric).__name__}.")
-        return Setting.of(count, metric), [Setting.of(count, metric)], metric.is_charted
+        return ModelSetting.of(count, metric), [ModelSetting.of(count, metric)], metric.is_charted
     family = metric if isinstance(metric, type) else type(metric)
     cloud = PointCloud(X)
     scales = family.default_scales(cloud)
     if rho is None:
         rho = scales.rho if isinstance(metric, type) else metric.refit(cloud).rho
-    default = Setting(count, family, scales.sigma, check_positive(rho, "rho"))
+    default = ModelSetting(count, family, scales.sigma, check_positive(rho, "rho"))
     is_charted = default.learn(cloud, 1.0).is_charted
     if sigmas is None:
         sigmas = np.geomspace(*scales.sigma_range, 20 if is_charted else 10)
@@ -181,7 +181,9 @@ def _settings(
     return default, [default._replace(sigma=sigma) for sigma in values], is_charted
 
 
-def _tabulate(validation: CrossValidation, default: Setting, criterion: Criterion) -> SigmaSweep:
+def _tabulate(
+    validation: CrossValidation, default: ModelSetting, criterion: Criterion
+) -> SigmaSweep:
     settings = sorted(validation.scores, key=lambda each: each.sigma)
     held_out, folds = [*map(validation.held_out, settings)], [*map(validation.scores.get, settings)]
     rows = []

@@ -9,7 +9,7 @@ import numpy as np
 from manifold_core.arrays import Booleans, Floats, Integers
 from manifold_core.geodesics import Discretisation
 from manifold_core.land.background import Background
-from manifold_core.land.em import Mixture, marginalise
+from manifold_core.land.em import MixtureFit, marginalise
 from manifold_core.land.exponent import exponents, straight_line_bound
 from manifold_core.land.importance import weighted_draws
 from manifold_core.land.integrator import Integral, Integrator
@@ -156,7 +156,7 @@ class MixtureDensity:
         return found
 
 
-def normalise(mixture: Mixture) -> MixtureDensity:
+def normalise(mixture: MixtureFit) -> MixtureDensity:
     """Normalise each component over R^D, whichever measure it was fitted under."""
     data, options = mixture.problem.data, mixture.problem.options
     weights, point_weights = (

@@ -18,7 +18,7 @@ _MIN_BACKGROUND_ROWS = 0.5
 _MAX_BACKGROUND = 0.5
 
 
-class Mixture:
+class MixtureFit:
     """A mixture being fitted. The background comes last in `weights` and `responsibilities`.
 
     A component is replaced only by one that explains its points better, so the likelihood never

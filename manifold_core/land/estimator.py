@@ -31,7 +31,7 @@ from manifold_core.land.initialisation import Start
 from manifold_core.land.options import Normaliser, Quality
 from manifold_core.land.request import Request
 from manifold_core.land.selection import FLAT_RHO
-from manifold_core.land.setting import Setting
+from manifold_core.land.setting import ModelSetting
 from manifold_core.metrics import LearnedMetric, Metric
 from manifold_core.threads import serial_libraries
 
@@ -217,7 +217,7 @@ class LAND(DensityMixin, BaseEstimator):
         self,
         X: Floats,
         request: Request,
-        setting: Setting,
+        setting: ModelSetting,
         starts: Sequence[Start],
         quality: Quality,
         progress: Progress | None,

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from manifold_core.land.component import Problem
+from manifold_core.land.component import FitProblem
 from manifold_core.land.density import MixtureDensity, normalise
-from manifold_core.land.em import Mixture
+from manifold_core.land.em import MixtureFit
 from manifold_core.land.initialisation import Start, cold_starts, warm_start
 from manifold_core.threads import map_on_cores
 
@@ -15,8 +15,8 @@ _RANKING_ITERATIONS, _FINALIST_ITERATIONS = 4, 2
 
 
 def initialise(
-    problem: Problem, n_components: int, starts: Sequence[Start] = (), cold: bool = True
-) -> list[Mixture]:
+    problem: FitProblem, n_components: int, starts: Sequence[Start] = (), cold: bool = True
+) -> list[MixtureFit]:
     """The most promising mixtures, best first, from `starts` and, if asked, from `cold` ones."""
     problem.data.check_size(n_components)
     problem = replace(problem, stage=problem.options.initial)
@@ -30,8 +30,8 @@ def initialise(
 
 
 def search_means(
-    finalists: list[Mixture], max_iter: int = 1000, progress: Progress | None = None
-) -> Mixture:
+    finalists: list[MixtureFit], max_iter: int = 1000, progress: Progress | None = None
+) -> MixtureFit:
     """Move every finalist's means a little, and then the best one's until they converge."""
     if len(finalists) > 1:
         map_on_cores(lambda mixture: mixture.run(_FINALIST_ITERATIONS, move_means=True), finalists)
@@ -50,7 +50,7 @@ def search_means(
     return best
 
 
-def finish(searched: Mixture) -> tuple[Mixture, MixtureDensity]:
+def finish(searched: MixtureFit) -> tuple[MixtureFit, MixtureDensity]:
     """Fit Σ and the weights at the means found, at the final stage, and normalise."""
     options = searched.problem.options
     final, mixture = replace(searched.problem, stage=options.final), searched

@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist, squareform
 from sklearn.cluster import kmeans_plusplus
 
 from manifold_core.arrays import Floats, Integers
-from manifold_core.land.component import Component, Problem, fit_component
-from manifold_core.land.em import Mixture
+from manifold_core.land.component import Component, FitProblem, fit_component
+from manifold_core.land.em import MixtureFit
 from manifold_core.land.integrator import Integrator
 from manifold_core.land.moments import whiten
 from manifold_core.threads import map_on_cores
@@ -27,7 +27,7 @@ class Start:
     objective: float = -np.inf
 
     @classmethod
-    def at(cls, mixture: Mixture) -> "Start":
+    def at(cls, mixture: MixtureFit) -> "Start":
         """Where `mixture` now is."""
         pairs = zip(mixture.components, mixture.point_weights, strict=True)
         seed = mixture.problem.data.seed
@@ -35,7 +35,7 @@ class Start:
         return cls(mixture.means, mixture.responsibilities, integrators, mixture.objective)
 
 
-def warm_start(problem: Problem, start: Start) -> Mixture:
+def warm_start(problem: FitProblem, start: Start) -> MixtureFit:
     """The mixture with the means of `start`, on this problem's metric and at its stage."""
     known, n_points = start.responsibilities, len(problem.points)
     if known is None:
@@ -49,10 +49,10 @@ def warm_start(problem: Problem, start: Start) -> Mixture:
         lambda k: fit_component(problem, start.means[k], weights[k], integrators[k]),
         range(len(weights)),
     )
-    return Mixture(components, responsibilities)
+    return MixtureFit(components, responsibilities)
 
 
-def cold_starts(problem: Problem, n_components: int) -> list[Mixture]:
+def cold_starts(problem: FitProblem, n_components: int) -> list[MixtureFit]:
     """From a Gaussian mixture, which is right for a flat metric, and from geodesic clusters."""
     gaussian = problem.data.gaussian_partition(n_components)[:, : len(problem.points)]
     if not problem.options.n_landmarks:
@@ -78,16 +78,16 @@ def cold_starts(problem: Problem, n_components: int) -> list[Mixture]:
         # A single component has one partition, so its other starts are the next best means.
         count = problem.options.n_finalists if n_components == 1 else 1
         choices = list(zip(*ranked, strict=True))[:count]
-        mixtures += [Mixture(list(components), responsibilities) for components in choices]
+        mixtures += [MixtureFit(list(components), responsibilities) for components in choices]
     return mixtures
 
 
-def _with_background(problem: Problem, partition: Floats) -> Floats:
+def _with_background(problem: FitProblem, partition: Floats) -> Floats:
     isolated = problem.data.is_isolated[: partition.shape[1]]
     return np.vstack([partition * ~isolated, isolated])
 
 
-def _choose_landmarks(problem: Problem) -> Integers:
+def _choose_landmarks(problem: FitProblem) -> Integers:
     """Indices of points spread over the data, each central in its own patch."""
     usable = np.flatnonzero(~problem.data.is_isolated[: len(problem.points)])
     points, counts = problem.points[usable] - problem.points.mean(axis=0), problem.counts[usable]
@@ -103,7 +103,7 @@ def _choose_landmarks(problem: Problem) -> Integers:
     return usable[np.unique((cdist(centres, points) * tie_break).argmin(axis=1))]
 
 
-def _distances_from(problem: Problem, landmarks: Integers) -> Floats:
+def _distances_from(problem: FitProblem, landmarks: Integers) -> Floats:
     """Geodesic distances, (n_landmarks, n_points). Where each would cost a curve, a point is
     given those of the landmark nearest to it."""
     points = problem.points
@@ -146,7 +146,7 @@ def _large_clusters(
     return None
 
 
-def _candidates(problem: Problem, weights: Floats, medoid: int) -> list[Component]:
+def _candidates(problem: FitProblem, weights: Floats, medoid: int) -> list[Component]:
     """Components for one cluster, the best first: along its length, and at its centre."""
     means = list(_principal_geodesic(problem, weights, problem.points[medoid]))
     if len(means) > 1:
@@ -156,7 +156,7 @@ def _candidates(problem: Problem, weights: Floats, medoid: int) -> list[Componen
     return sorted(components, key=lambda component: -component.objective(weights))
 
 
-def _principal_geodesic(problem: Problem, weights: Floats, origin: Floats) -> Floats:
+def _principal_geodesic(problem: FitProblem, weights: Floats, origin: Floats) -> Floats:
     """Points along the geodesic that joins a cluster's two ends, as seen from `origin`.
 
     The best means lie on it: only from there do the Logs of the cluster's two arms line up.

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from manifold_core.folds import MAX_ROWS_ABOVE_2D
 from manifold_core.geodesics import FAIR, FINE, ROUGH, Discretisation
 from manifold_core.land.grid import GridIntegrator
 from manifold_core.land.importance import ImportanceIntegrator
@@ -56,7 +57,7 @@ class FitOptions:
 def choose_options(
     metric: Metric, n_components: int, quality: Quality, normaliser: Normaliser = "auto"
 ) -> FitOptions:
-    """The one place where a fit depends on the kind of its metric."""
+    """Where a fit depends on whether its metric is charted."""
     if not metric.is_charted:
         if normaliser == "grid":
             raise ValueError(
@@ -92,13 +93,14 @@ def _charted_options(n_components: int, quality: Quality) -> FitOptions:
         n_candidates=min(12 // n_components, 8) * is_long, max_iter=4 // n_components,
         max_final_iter=5,
     )  # fmt: skip
+    # One or two components are thin enough to magnify any error in a chart's directions, which
+    # only the finest chart corrects.
+    is_thin = n_components <= 2
     if quality == "fold":
-        max_iter = min(6 // n_components, 3)
-        return replace(options, final=Stage(FAIR, None), max_iter=max_iter, checks=(ROUGH, FINE))
+        checks, max_iter = (FINE,) if is_thin else (ROUGH, FINE), min(6 // n_components, 3)
+        return replace(options, final=Stage(FAIR, None), max_iter=max_iter, checks=checks)
     if quality == "preview":
-        # One or two components are thin enough to magnify any error in a chart's directions,
-        # which only the finest chart corrects.
-        final = Stage(FINE, MAX_SEARCH_ROWS) if n_components <= 2 else fair
+        final = Stage(FINE, MAX_SEARCH_ROWS) if is_thin else fair
         return replace(options, final=final if is_long else rough, max_iter=0)
     return options
 
@@ -111,15 +113,15 @@ def _pointwise_options(n_features: int, n_components: int, quality: Quality) -> 
     rows, draws = 100 + 100 * n_components, 150 + 30 * n_features
     search = Stage(_CURVES, rows, draws)
     options = FitOptions(
-        ImportanceIntegrator, search, search, Stage(_CURVES, 2000, draws),
+        ImportanceIntegrator, search, search, Stage(_CURVES, None, draws),
         n_landmarks=6 * n_components + 6, n_candidates=3 if n_components == 1 else 1,
         normaliser_draws=2 * draws, has_cheap_logs=False,
     )  # fmt: skip
     if quality == "full":
-        return replace(
-            options, search=Stage(_CURVES, rows + 50, 2 * draws), final=Stage(_CURVES, 2000, 4 * draws),
-            normaliser_draws=2000, tolerance=0.01, max_error=0.015,
-        )  # fmt: skip
+        search = Stage(_CURVES, rows + 50, 2 * draws)
+        final = Stage(_CURVES, MAX_ROWS_ABOVE_2D, 4 * draws)
+        options = replace(options, search=search, final=final, normaliser_draws=2000)
+        return replace(options, tolerance=0.01, max_error=0.015)
     if quality == "fold":
         return replace(options, max_iter=2, checks=(_CURVES._replace(fineness=1.8),))
     landmarks = options.n_landmarks * (n_components <= _MAX_LONG_COMPONENTS)

@@ -24,8 +24,8 @@ from manifold_core.land.cross_validation import CrossValidation
 from manifold_core.land.curve import Criterion, sigma_curve
 from manifold_core.land.fitting import Progress
 from manifold_core.land.initialisation import Start
-from manifold_core.land.selection import Selection, suggest_n_components
-from manifold_core.land.setting import Method, Setting
+from manifold_core.land.selection import SettingSearch, suggest_n_components
+from manifold_core.land.setting import Method, ModelSetting
 from manifold_core.metrics import FAMILIES, LearnedMetric, LocalMetric, Metric
 from manifold_core.threads import serial_libraries
 
@@ -71,26 +71,26 @@ class Request:
         has_scales = bool(self.sigma and self.rho) or not isinstance(self.metrics[0], type)
         return bool(self.n_components) and has_scales
 
-    def default(self, X: Floats) -> Setting:
+    def default(self, X: Floats) -> ModelSetting:
         """The first family at its default scales, where none are given."""
         count, metric = self.n_components or suggest_n_components(X), self.metrics[0]
         if not isinstance(metric, type):
-            return Setting.of(count, metric)
+            return ModelSetting.of(count, metric)
         if self.sigma and self.rho:
-            return Setting(count, metric, self.sigma, self.rho)
+            return ModelSetting(count, metric, self.sigma, self.rho)
         scales = metric.default_scales(X)
-        return Setting(count, metric, self.sigma or scales.sigma, self.rho or scales.rho)
+        return ModelSetting(count, metric, self.sigma or scales.sigma, self.rho or scales.rho)
 
     def choose(
         self, X: Floats, progress: Progress | None
-    ) -> tuple[Setting, list[Start], pd.DataFrame | None]:
+    ) -> tuple[ModelSetting, list[Start], pd.DataFrame | None]:
         """The setting to fit, the means that the folds found for it, and all that was tried."""
         if self.is_complete:
             return self.default(X), [], None
         # Far outliers score alike under every setting, and would only disturb the folds.
         rows = X[~far_outliers(X)] if self.method.has_background else X
         validation = CrossValidation(rows, self.folds, self.method)
-        selection = Selection(
+        selection = SettingSearch(
             validation, self.metrics, self.n_components, self.sigma, self.rho, progress
         )
         setting = selection.run()

@@ -15,7 +15,7 @@ from manifold_core.folds import HeldOut, compare
 from manifold_core.land.background import far_outliers, isolated
 from manifold_core.land.cross_validation import CrossValidation
 from manifold_core.land.fitting import Progress
-from manifold_core.land.setting import Setting
+from manifold_core.land.setting import ModelSetting
 from manifold_core.metrics import LearnedMetric, Metric
 from manifold_core.metrics.cloud import PointCloud, seeded_sample
 
@@ -50,7 +50,7 @@ def suggest_n_components(X: ArrayLike) -> int:
     return int(fit_gaussian_mixture_by_bic(data[~isolated(data)], limit).n_components)
 
 
-class Selection:
+class SettingSearch:
     """A search among `metrics`, over whichever of K, σ and ρ is None.
 
     Quick fits on the folds guide a hill climb. Its best setting is then fitted properly, and must
@@ -72,7 +72,7 @@ class Selection:
         self._scales = cache(lambda family: family.default_scales(cloud))
         self._typical_rho = cache(lambda family, sigma: family.typical_rho(cloud, sigma))
 
-    def run(self) -> Setting:
+    def run(self) -> ModelSetting:
         """The chosen setting."""
         count = self._n_components or suggest_n_components(self._validation.X)
         nodes = [self._best(self._first_nodes(metric, count)) for metric in self._metrics]
@@ -140,14 +140,14 @@ class Selection:
     def _best(self, nodes: list[Node]) -> Node:
         return max(nodes, key=lambda node: round(self._score(node).mean, 9))
 
-    def _setting(self, node: Node) -> Setting:
+    def _setting(self, node: Node) -> ModelSetting:
         metric, count, octaves, relative_rho = node
         if not isinstance(metric, type):
-            return Setting.of(count, metric)
+            return ModelSetting.of(count, metric)
         sigma = self._sigma or self._scales(metric).sigma * 2**octaves
         # Rounded, so that a step there and back finds the same setting.
         rho = self._rho or float(f"{relative_rho:.6g}") * self._typical_rho(metric, sigma)
-        return Setting(count, metric, sigma, rho)
+        return ModelSetting(count, metric, sigma, rho)
 
     def _score(self, node: Node) -> HeldOut:
         setting, validation = self._setting(node), self._validation

@@ -7,14 +7,14 @@ import numpy as np
 
 from manifold_core.arrays import Floats
 from manifold_core.land.checks import check_option
-from manifold_core.land.component import Estimator, Problem
+from manifold_core.land.component import Estimator, FitProblem
 from manifold_core.land.options import Normaliser, Quality, choose_options
 from manifold_core.land.training import TrainingSet
 from manifold_core.metrics import LearnedMetric, Metric
 from manifold_core.metrics.cloud import PointCloud
 
 
-class Setting(NamedTuple):
+class ModelSetting(NamedTuple):
     """One model to fit or score. ρ is stated for all the rows, however many a fit sees.
 
     `metric` is a family, or an instance, whose own σ and ρ then stand here.
@@ -26,7 +26,7 @@ class Setting(NamedTuple):
     rho: float
 
     @classmethod
-    def of(cls, n_components: int, metric: Metric) -> "Setting":
+    def of(cls, n_components: int, metric: Metric) -> "ModelSetting":
         """For an instance. One that is not learned has its length scale for σ, and no ρ."""
         if isinstance(metric, LearnedMetric):
             return cls(n_components, metric, metric.sigma, metric.rho)
@@ -78,7 +78,7 @@ class Method:
         n_components: int,
         quality: Quality,
         normaliser: Normaliser = "auto",
-    ) -> Problem:
+    ) -> FitProblem:
         """One fit, at its first stage."""
         options = choose_options(metric, n_components, quality, normaliser)
-        return Problem(data, metric, self.estimator, options, options.initial)
+        return FitProblem(data, metric, self.estimator, options, options.initial)
