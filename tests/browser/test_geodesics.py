@@ -201,7 +201,7 @@ def test_impossible_values_are_named_as_text_and_fall_back(page):
     open_page(page, "sigma=<b>x</b>&count=1e9&a=1,nan&curves=many")
     expect(page.locator(".notice")).to_have_count(3)
     expect(page.locator("#notices")).to_contain_text("σ cannot be “<b>x</b>”")
-    wait_until(lambda: address(page) == {"curves": "many"})
+    wait_until(lambda: address(page) == {"curves": "many", "metric": "local"})
     notices, stage = (page.locator(part).bounding_box() for part in ("#notices", "#page"))
     assert notices["y"] >= stage["y"] + stage["height"] - 1
     type_sigma(page, "0.2")
