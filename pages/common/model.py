@@ -2,13 +2,13 @@
 
 from manifold_core.backend.models import default_components
 from manifold_core.backend.scales import PAPER_FAMILY, MetricSpec, opening_family, scales_of
+from manifold_core.land import MAX_COMPONENTS
 from manifold_core.metrics import FAMILIES, Scales
 
 from .data import current_data, data_spec
 from .export import python
 from .settings import Choice, Integer, Number, View
 
-MAX_COMPONENTS = 8
 _RHO_HELP = {
     "local": "The least variance: it caps a gap's cost.",
     "density": "The speed in a gap; on the data it is 1.",
