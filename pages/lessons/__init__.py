@@ -110,4 +110,4 @@ def link_onward(view: View, _tick: object) -> html.A:
 def show_findings(view: View, _tick: object) -> list[html.P]:
     item = ITEMS.get(view[LESSON])
     found = item.findings(item.exhibit.view(view)) if isinstance(item, Experiment) else None
-    return [html.P(text) for text in found or ["This is told when the computation ends."]]
+    return [html.P(text) for text in found or ["The findings appear when the computation ends."]]

@@ -6,9 +6,11 @@ from .curves import CHOOSING, NORMALISING
 from .densities import MEAN, NORMAL
 from .embeddings import UNROLLING, WRONG_EDGE
 from .experiments import EXPERIMENTS
+from .families import FAMILY
 from .latent_paths import LATENT_PATH
 from .lesson import Exhibit, Experiment, Lesson
 from .paths import BENDING, METRIC
+from .sampling import SAMPLING
 
 GALLERY = "gallery"
 LESSONS = [
@@ -20,7 +22,9 @@ LESSONS = [
     CHOOSING,
     UNROLLING,
     WRONG_EDGE,
+    FAMILY,
     LATENT_PATH,
+    SAMPLING,
 ]
 ITEMS: dict[str, Lesson | Experiment] = {
     **{lesson.key: lesson for lesson in LESSONS},

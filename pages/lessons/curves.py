@@ -45,7 +45,9 @@ SAMPLE = Choice(
 )
 
 
-def _curve(describe: Callable[[View, Sweep], list[Any]]) -> Callable[[View], tuple[Figure, Any]]:
+def curve_panel(plot: Plot, describe: Callable[[View, Sweep], list[Any]]) -> Panel:
+    """The Likelihood page's curves, with a caption of the lesson's own once they are whole."""
+
     def draw(view: View) -> tuple[Figure, Any]:
         if (found := sweep_so_far(view)) is None:
             return message_figure(FILLING), None
@@ -54,17 +56,21 @@ def _curve(describe: Callable[[View, Sweep], list[Any]]) -> Callable[[View], tup
         del figure["layout"]["meta"]
         return figure, describe(view, found) if found.is_complete else FILLING
 
-    return draw
+    return Panel(plot, draw, likelihood.CURVE_PLOT)
 
 
 def _peaks(view: View, found: Sweep) -> list[Any]:
     curve = found.first.curve
     row = curve.iloc[found.first.nearest_row(view[SIGMA])]
     peak, naive = (curve["sigma"][curve[name].idxmax()] for name in ("train", "naive"))
-    values = [statistic("Eq. 12", signed(row["train"])), statistic("Eq. 9", signed(row["naive"]))]
+    values = [
+        statistic("Re-normalised", signed(row["train"])),
+        statistic("Naive", signed(row["naive"])),
+    ]
     return [
-        html.P([f"Training points at σ = {row['sigma']:.3g}: ", *values]),
-        html.P(f"Eq. 12 is highest at σ = {peak:.3g}, and the naive Eq. 9 at σ = {naive:.3g}."),
+        html.P(f"Mean training log-likelihood at σ = {row['sigma']:.3g}:"),
+        html.P(values),
+        html.P(f"The first peaks at σ = {peak:.3g}, and the naive one at σ = {naive:.3g}."),
     ]
 
 
@@ -85,10 +91,12 @@ def _draw_normaliser(view: View) -> tuple[Figure, Any]:
     return check_view(view)
 
 
-def _best(view: View) -> Changes:
+def best_settings(view: View) -> Changes:
+    """The σ that the finished curve chooses, with the means that were found there."""
     if (found := SWEEP.result(view)) is None:
         return {}
-    model = found.first.model_at(found.first.sweep.best_row(criterion_of(view)))
+    family = found.families[view[METRIC]]
+    model = family.model_at(family.sweep.best_row(criterion_of(view)))
     return {SIGMA: model.metric.sigma, MEANS: model.means}
 
 
@@ -97,7 +105,7 @@ def _draw_best(view: View) -> tuple[Figure, Any]:
     if view[MEANS] is not None:
         picture(current_model(view), Plane())
         sigma, words = view[SIGMA], "Fitted to all the points."
-    elif found is not None:
+    elif found is not None and view[METRIC] in found.families:
         sigma = found.first.curve["sigma"].iloc[found.first.sweep.best_row(criterion_of(view))]
         words = "A quick fit at the best σ so far."
     else:
@@ -106,10 +114,8 @@ def _draw_best(view: View) -> tuple[Figure, Any]:
     return figure, html.P([statistic("σ", f"{sigma:.3g}"), words])
 
 
-_CHOICE_PANELS = [
-    Panel(Plot("lesson-curve", "Likelihood against σ"), _curve(_choices), likelihood.CURVE_PLOT),
-    Panel(Plot("lesson-best", "The density at the chosen σ"), _draw_best, likelihood.SIDE_PLOT),
-]
+BEST = Panel(Plot("lesson-best", "The density at the chosen σ"), _draw_best, likelihood.SIDE_PLOT)
+_CHOICE_PANELS = [curve_panel(Plot("lesson-curve", "Likelihood against σ"), _choices), BEST]
 
 
 def choice_exhibit(data: Callable[[View], Changes], *controls: Choice) -> Exhibit:
@@ -120,7 +126,7 @@ def choice_exhibit(data: Callable[[View], Changes], *controls: Choice) -> Exhibi
         [*controls, RULE],
         lambda view: {**PAPER_ONLY, **data(view), CRITERION: view[RULE]},
         SWEEP.work,
-        _best,
+        best_settings,
     )
 
 
@@ -129,16 +135,16 @@ NORMALISING = Lesson(
     "Likelihoods under different metrics need re-normalising",
     "LAND paper, Eq. 9 and 12, Fig. 4b",
     [
-        "To choose σ, why not take the one with the highest likelihood? Because a density is mass "
-        "*per unit of volume*, and each metric brings its own unit. The same bell, "
-        "*f* = exp(−½ *u*ᵀΣ⁻¹*u*), can be normalised in two ways:",
+        "Why not choose the bandwidth σ of a locally adaptive normal distribution (LAND) by its "
+        "likelihood? Because a density is mass *per unit of volume*, and each metric *M* brings "
+        "its own unit. The same bell, *f* = exp(−½ *u*ᵀΣ⁻¹*u*), can be normalised in two ways:",
         Formula(
-            r"\begin{aligned} C &= \int f(x)\,\sqrt{\det M_\sigma(x)}\;dx && \text{for Eq. 9} \\"
-            r"\tilde C &= \int f(x)\;dx && \text{Eq. 12} \end{aligned}",
+            r"\begin{aligned} C &= \int f(x)\,\sqrt{\det M_\sigma(x)}\;dx && \text{naive} \\"
+            r"\tilde C &= \int f(x)\;dx && \text{re-normalised} \end{aligned}",
             "C is the integral of f against the volume of the metric. C tilde is its ordinary "
             "integral.",
         ),
-        "The likelihood of Eq. 9 divides by *C*. A larger σ shrinks the metric everywhere, so *C* "
+        "The naive likelihood divides by *C*. A larger σ shrinks the metric everywhere, so *C* "
         "shrinks and that likelihood rises, whether or not the model got better. It is like "
         "growing taller by changing from feet to inches.",
         "Dividing by the second integral gives an ordinary density, which can be compared across "
@@ -146,14 +152,14 @@ NORMALISING = Lesson(
         "importance sampling, and checks the estimate against a grid, as the second plot does.",
     ],
     "Drag σ from 0.1 to the right end and read both likelihoods under the curve. The naive one "
-    "gains several nats a point while the re-normalised one loses. Left to Eq. 9, you would pick "
-    "the flattest metric on offer.",
+    "rises steeply while the re-normalised one falls. By the naive one, you would pick the "
+    "flattest metric on offer.",
     Exhibit(
         "/likelihood",
         [
-            Panel(Plot("lesson-naive", "Two likelihoods"), _curve(_peaks), likelihood.CURVE_PLOT),
+            curve_panel(Plot("lesson-naive", "Two likelihoods"), _peaks),
             Panel(
-                Plot("lesson-normaliser", "Estimating Eq. 12 at this σ"),
+                Plot("lesson-normaliser", "The normaliser at this σ"),
                 _draw_normaliser,
                 likelihood.SIDE_PLOT,
             ),
@@ -169,9 +175,10 @@ CHOOSING = Lesson(
     "The data can choose σ, and training data can mislead",
     "LAND paper, Fig. 4d to 4g",
     [
-        "Once likelihoods are comparable, σ is one more parameter to fit. Its curve has three "
-        "regions. Too small, and the metric sees no shape. Too large, and it is flat, so mass "
-        "spills off the data. In between lies the σ that the data supports.",
+        "For a locally adaptive normal distribution (LAND), the metric's bandwidth σ is one more "
+        "parameter to fit. Its likelihood curve has three regions. Too small, and the metric sees "
+        "no shape. Too large, and it is flat, so mass spills off the data. In between lies the σ "
+        "that the data supports.",
         "The paper scores each σ on the training points. But the metric is *built from* those "
         "points, and a small σ can lay a cheap path through each of them. A fair test uses points "
         "that neither the metric nor the fit has seen:",
@@ -181,11 +188,12 @@ CHOOSING = Lesson(
             "The chosen sigma maximises the mean log density of each point, under a model that "
             "was built without that point's fold.",
         ),
-        "Here *p*⁽⁻ᵏ⁾ is built without fold *k*. The level lines are simpler models, scored on "
-        "the same folds. Where one lies above the peak, it beats this LAND at every σ.",
+        "Here *p*⁽⁻ᵏ⁾ is built without fold *k*. Of σ that tie within their numerical errors (the "
+        "whiskers), the largest is chosen. The horizontal lines are Gaussian mixtures (GMM) and a "
+        "kernel density estimate (KDE), scored on the same folds.",
     ],
     "On the arc's 300 points the two curves nearly coincide. Choose Small arc, which has 40: the "
-    "training curve now runs above the held-out one, promising more than new points get. Then "
-    "choose MNIST 1, and switch between the two rules to compare the densities that they pick.",
+    "training curve now runs above the held-out one, promising more than new points get, most of "
+    "all at small σ. Then choose MNIST 1, and switch the rule to compare the densities.",
     choice_exhibit(lambda view: SAMPLES[view[SAMPLE]], SAMPLE),
 )

@@ -24,12 +24,12 @@ SCORING = "Scoring it on held-out points…"
 
 WIDTH = own(SIGMA, "normal_sigma", default=0.08, limits=(0.03, 2), reach=1)
 SPACE = own(SHOW, "normal_show", options={"density": "Data space", "tangent": "Tangent space"})
-MEAN_WIDTH = own(SIGMA, "mean_sigma", default=0.3, limits=(0.05, 0.45), reach=1)
+MEAN_WIDTH = own(SIGMA, "mean_sigma", default=0.3, limits=(0.05, 0.4), reach=1)
 MEASURE = own(
     ESTIMATOR,
     "mean_estimator",
     label="Likelihood",
-    options={"maximum_likelihood": "Ordinary", "riemannian": "The paper's"},
+    options={"maximum_likelihood": "Ordinary", "riemannian": "Riemannian"},
 )
 
 
@@ -96,7 +96,8 @@ MEAN = Lesson(
     "LAND paper, Fig. 3",
     [
         "For a Gaussian, the most likely mean is the point with the least squared distance to the "
-        "data. It is tempting to fit a LAND the same way, with geodesic distances *d*:",
+        "data. It is tempting to fit a locally adaptive normal distribution (LAND) the same way, "
+        "with geodesic distances *d*:",
         Formula(
             r"\begin{aligned} \mu_{\text{LS}} &= \arg\min_\mu \sum_n d(\mu, x_n)^2 \\"
             r"\mu_{\text{ML}} &= \arg\min_\mu \sum_n \tfrac12\, u_n^\top \Sigma^{-1} u_n"
@@ -110,11 +111,11 @@ MEAN = Lesson(
         "data, and least squares does not.",
         "So once geodesics cut the corner, the least-squares mean slides inside the bend, and "
         "takes the peak of the density with it. The most likely mean need not be central: here it "
-        "can move to a tip of the arc, from where one ridge covers the data best.",
+        "can move to a tip of the arc, or just past it, from where one ridge covers the data best.",
     ],
     "Drag σ down to 0.08: both means lie on the arc. Raise it again, and watch the least-squares "
-    "mean sink into the gap. Then choose the paper's likelihood, which is taken under the metric's "
-    "own volume. The paper prefers it to least squares, but on this arc its mean sinks too.",
+    "mean sink into the gap. Then choose the Riemannian likelihood, which is taken under the "
+    "metric's own volume. The paper prefers it to least squares, but here its mean sinks too.",
     Exhibit(
         "/density",
         [Panel(Plot("lesson-means", "Two estimates on one metric"), _draw_means, density.PLOT)],

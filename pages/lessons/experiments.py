@@ -32,16 +32,18 @@ def _land(dataset: str, heading: str, model: str, differences: str) -> Experimen
         heading,
         "LAND paper, Fig. 4",
         dataset,
-        f"With {model}, the likelihood has three regions, and the best σ lies in the middle one. "
+        f"With {model}, the likelihood of a locally adaptive normal distribution (LAND) has three "
+        "regions in σ, and the best lies in the middle one. "
         "They chose σ on the training data, and saw no overfitting.",
         f"{differences} We plot the likelihood itself, on five folds, where they plot a lower "
         "bound on it. We also fit the ordinary density, where they fit under the metric's volume "
-        "and re-normalise. ρ stays at its default.",
+        "and re-normalise. The metric is theirs, with ρ at its default and no background.",
         _when_done(SWEEP.work, findings.of_curve),
         choice_exhibit(lambda view: {DATASET: dataset}),
     )
 
 
+_LLLVM = "The locally linear latent variable model (LL-LVM)"
 _OUR_FIT = (
     "Our fit chooses among several starts and graphs, and learns the scale of its maps. The "
     "switch under the plot refits as the authors did, from a random start."
@@ -73,8 +75,8 @@ EXPERIMENTS = [
         "The short circuit",
         "LL-LVM paper",
         "swiss_roll",
-        "LL-LVM unrolls a Swiss roll, and a short circuit in its graph lowers the variational "
-        "bound (ELBO), so the ELBO can tell the better graph.",
+        f"{_LLLVM} unrolls a Swiss roll, and a short circuit in its graph lowers the evidence "
+        "lower bound (ELBO), so the ELBO can tell the better graph.",
         "The roll is a fresh sample. The short circuit joins the two points that are nearest in "
         "space for how far apart they are along the graph. As a control, we also add an edge "
         "of the same length that lies along the sheet.",
@@ -86,8 +88,8 @@ EXPERIMENTS = [
         "USPS digits",
         "LL-LVM paper",
         "usps",
-        "Classifying digits by their nearest neighbour in the embedding, LL-LVM matches Isomap, "
-        "and beats LLE and GP-LVM.",
+        f"{_LLLVM} matches Isomap, and beats LLE and GP-LVM, when digits are classified by their "
+        "nearest neighbour in the embedding.",
         "Our digits are not the authors' own 400, and we leave one out at a time where they use "
         f"test data. This is one sample: another can change the order. {_OUR_FIT}",
         _when_done(COMPARISON.work, findings.of_digits),
@@ -98,7 +100,7 @@ EXPERIMENTS = [
         "US weather stations",
         "LL-LVM paper",
         "us_precipitation",
-        "From twelve monthly precipitation values alone, LL-LVM recovers where the stations lie. "
+        f"{_LLLVM} recovers where the stations lie from twelve monthly precipitation values. "
         "They set it beside GP-LVM, Isomap, LLE and LTSA.",
         "We use every second station, and score the best affine map from each embedding to "
         f"longitude and latitude. {_OUR_FIT}",

@@ -35,12 +35,12 @@ def of_curve(found: Sweep) -> list[str]:
     else:
         choice += (
             f". The training points choose {trained['sigma']:.3g}, which predicts "
-            f"worse by {with_error(*loss)}. "
+            f"worse in mean log-likelihood by {with_error(*loss)}. "
         )
         choice += (
-            "That is beyond two paired errors: unlike the authors, we see overfitting."
+            "That is beyond two standard errors: unlike the authors, we see overfitting."
             if loss.verdict == "better"
-            else "That is within two paired errors, so choosing on them does little harm here."
+            else "That is within two standard errors, so choosing on them does little harm here."
         )
     rivals = verdict(best, found.references, "At its best the LAND")
     return [regions, choice, rivals]

@@ -1,9 +1,11 @@
 """Lessons on the metric and its geodesics."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from .. import geodesics
 from ..common.address import Changes
+from ..common.data import DATASET
 from ..common.model import SIGMA
 from ..common.plot import Plot
 from ..common.settings import View
@@ -13,13 +15,18 @@ from ..geodesics.settings import COMPARED, COUNT, CURVES, ELLIPSES, END, PATTERN
 from .lesson import OF_LESSON, Exhibit, Formula, Lesson, Panel, own
 
 
-class _EndOnArc(End):
+@dataclass(eq=False, kw_only=True)
+class EndOnExample(End):
+    """An end that is checked against a lesson's data, whichever the visitor has chosen."""
+
+    example: str = "arc"
+
     def parse(self, text: str, view: View) -> Pick:
-        return super().parse(text, View())
+        return super().parse(text, View({DATASET.name: self.example}))
 
 
-A = _EndOnArc("lesson_a", "End A", default=(-1.0, 0.05), **OF_LESSON)
-B = _EndOnArc("lesson_b", "End B", default=(1.0, 0.05), **OF_LESSON)
+A = EndOnExample("lesson_a", "End A", default=(-1.0, 0.05), **OF_LESSON)
+B = EndOnExample("lesson_b", "End B", default=(1.0, 0.05), **OF_LESSON)
 PAIRS = own(CURVES, "lesson_curves", options={"pair": "One pair", "many": "Many pairs"})
 STEPS = own(ELLIPSES, "lesson_ellipses")
 BEND = own(SIGMA, "bend_sigma", default=0.1, limits=(0.01, 2), reach=1)
@@ -28,19 +35,24 @@ OTHERS = own(
 )
 
 
-def _draw(view: View) -> tuple[Any, Any]:
-    scene = Scene(view)
-    figure = scene.figure()
-    for handle in figure["layout"]["meta"]["handles"]:
-        handle["setting"] = (A if handle["setting"] == START.name else B).name
-    return figure, scene.caption()
+def paths_panel(plot: Plot, start: End, end: End) -> Panel:
+    """The Geodesics page's plot, with handles that move a lesson's own ends."""
+
+    def draw(view: View) -> tuple[Any, Any]:
+        scene = Scene(view)
+        figure = scene.figure()
+        for handle in figure["layout"]["meta"]["handles"]:
+            handle["setting"] = (start if handle["setting"] == START.name else end).name
+        return figure, scene.caption()
+
+    return Panel(plot, draw, geodesics.PLOT)
 
 
 def _ends(view: View) -> Changes:
     return {START: view[A], END: view[B]}
 
 
-PATHS = Panel(Plot("lesson-paths", "Shortest paths on a noisy arc"), _draw, geodesics.PLOT)
+PATHS = paths_panel(Plot("lesson-paths", "Shortest paths on a noisy arc"), A, B)
 
 METRIC = Lesson(
     "metric",
@@ -100,8 +112,8 @@ BENDING = Lesson(
         "of the arc, does the path follow the data.",
     ],
     "Drag σ from the right end to the left. The path rises smoothly onto the arc, holds it, and "
-    "near 0.03 drops back all at once: there are two routes, and the direct one has become the "
-    "cheaper. Watch the two lengths under the plot meet.",
+    "just below 0.03 drops back all at once: there are two routes, and the direct one has become "
+    "the cheaper. Watch the two lengths under the plot meet.",
     Exhibit(
         "/geodesics",
         [PATHS],

@@ -11,7 +11,8 @@ from playwright.sync_api import expect
 from tests.browser.exports import download, open_menu
 from tests.browser.waiters import read_plot, wait_for_job, wait_for_plot
 
-FULL_PAGES = [*["Geodesics"] * 2, *["Density"] * 2, *["Likelihood"] * 2, *["Embedding"] * 3]
+FULL_PAGES = [*["Geodesics"] * 2, *["Density"] * 2, *["Likelihood"] * 2, *["Embedding"] * 2]
+FULL_PAGES += ["Likelihood", "Embedding", "Geodesics"]
 
 
 def query(page):
