@@ -53,8 +53,10 @@ class Plane:
         return "marginal" if self.through is None else "slice"
 
     def grid(self, window: Floats, count: int) -> Grid:
-        """Nodes to a little beyond the window. The corners are the same for any `count`."""
-        return Grid.over(window, count, self.axes, _MARGIN * np.ptp(window, axis=0).max())
+        """Nodes to a little beyond the window, and at least as wide as high, as plots are."""
+        width, height = np.ptp(window, axis=0)
+        wide = window + np.array([[-1, 0], [1, 0]]) * max(height - width, 0) / 2
+        return Grid.over(wide, count, self.axes, _MARGIN * max(width, height))
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,15 @@ class DensityPicture:
     effective_draws: float | None = None  # behind a marginal that was estimated
     converged: bool = True
     is_normalised: bool = True
+
+    @property
+    def median_log_density(self) -> float:
+        """Half of the picture's mass lies where the density is higher. 0 if it has none."""
+        values = np.sort(self.log_density[np.isfinite(self.log_density)])
+        if not values.size:
+            return 0.0
+        mass = np.exp(values - values[-1]).cumsum()
+        return float(values[np.searchsorted(mass, mass[-1] / 2)])
 
     def in_units(self, scale: Floats) -> Self:
         """The values for coordinates that are `scale` (n_features,) times these. Nodes stay."""

@@ -11,7 +11,7 @@ from .fitting import signed
 RIVALS = {
     "gaussian_mixture": "a Gaussian mixture (GMM) with the same K",
     "gaussian_mixture_bic": "a GMM with K chosen by BIC",
-    "kernel_density": "a kernel density estimate (KDE)",
+    "kernel_density": "a kernel density estimate",
 }
 
 

@@ -22,10 +22,10 @@ from .settings import POINTS, SHOW
 # By the verdicts against as many Gaussians, and against as many as BIC chooses.
 ANSWERS = {
     ("better", "better"): "Yes: the LAND predicts better.",
-    ("better", "tie"): "At the same K, yes. With K chosen by BIC, Gaussians do as well.",
+    ("better", "tie"): "At the same K, yes. It ties with Gaussians whose K is chosen by BIC.",
     ("better", "worse"): "Only at the same K. With K chosen by BIC, Gaussians win.",
-    ("tie", "better"): "No: Gaussians do as well.",
-    ("tie", "tie"): "No: Gaussians do as well.",
+    ("tie", "better"): "Not clearly: it ties with Gaussians.",
+    ("tie", "tie"): "Not clearly: it ties with Gaussians.",
 }
 
 
@@ -53,18 +53,18 @@ def _help(*words: str) -> html.P:
 
 def _scores(scene: Scene) -> list[Any]:
     own, scores = scene.own_score, scene.scores
-    rows = [["This LAND", signed(own.mean) if own else "…", ""]]
+    rows: list[list[Any]] = [["This LAND", signed(own.mean) if own else "…", ""]]
     for name, (title, *_) in REFERENCES.items():
         if own and name in scores:
             lead = compare(own, scores[name])
             text = html.Span(lead_text(lead), className=lead.verdict)
-            rows.append([title, signed(scores[name].mean), text])  # type: ignore[list-item]
+            rows.append([title, signed(scores[name].mean), text])
         else:
             rows.append([title, "…", "…"])
     return [
         html.H2("Is it better than Gaussians?"),
         _answer(scene),
-        _table(["Model", "Score", "LAND's lead"], rows),
+        _table(["Model", "Score", "LAND's lead"], rows, "scores"),
         _help(
             "Mean log-likelihood of held-out points, beside Gaussian mixtures (GMM) and a kernel "
             "density estimate (KDE). A lead within two paired errors is a tie.",

@@ -41,6 +41,8 @@ GROUP_SYMBOLS = ("circle", "square", "triangle-up")
 OPACITIES, LOG_OPACITIES = (0, 0.26, 0.44, 0.6, 0.74), (0, 0.1, 0.24, 0.45, 0.74)
 QUANTITIES = {"whole": "Density", "marginal": "Marginal density", "slice": "Density in the slice"}
 MAX_RIMMED_POINTS = 1200
+# A linear scale ends at this many times the median density, which is twice a Gaussian's peak.
+MAX_OVER_MEDIAN = 4
 LOG_DEPTH = 8.0
 N_LEVELS = 7
 DEVIATIONS = (1, 2)
@@ -65,13 +67,16 @@ def density_figure(
     """
     peak = max(float(picture.log_density.max()) for picture in pictures.values())
     peak = peak if np.isfinite(peak) else 0.0
-    low, high = (peak - LOG_DEPTH, peak) if log else (0.0, float(np.exp(peak)))
+    # One sharp peak would otherwise leave the rest of the density blank.
+    top = min(peak, np.log(MAX_OVER_MEDIAN) + max(p.median_log_density for p in pictures.values()))
+    low, high = (peak - LOG_DEPTH, peak) if log else (0.0, float(np.exp(top)))
     opacities = LOG_OPACITIES if log else OPACITIES
     quantity = QUANTITIES[next(iter(pictures.values())).kind]
     title = f"Log {quantity.lower()}" if log else quantity
-    bar = {"title": {"text": title}, "exponentformat": "power", "nticks": 6}
+    clipped = f" (peak {np.exp(peak):.2g})" if top < peak and not log else ""
+    bar = {"title": {"text": title + clipped}, "exponentformat": "power", "nticks": 6}
     if narrow:
-        bar |= {"len": 0.6, "thickness": 9, "xpad": 4}
+        bar |= {"len": 0.5, "thickness": 9, "xpad": 4}
     stack_colour_bars(bar, traces)
     data = [colour_bar_trace(low, high, bar, colorscale=field_scale(opacities)) | {"name": title}]
     layout: dict[str, Any] = {"images": []}
@@ -109,10 +114,10 @@ def bare_figure(
 
 
 def point_style(count: int, size: float = 6) -> dict[str, Any]:
-    """Markers that stand out from a density: opaque, and rimmed unless they are a crowd."""
-    if count > MAX_RIMMED_POINTS:
-        return {"size": size / 2, "opacity": 0.8}
-    return {"size": size, "opacity": 0.95, "line": {"color": PAPER, "width": size / 9}}
+    """Markers that stand out from a density, and shrink so that a crowd does not hide it."""
+    size *= float(np.clip((300 / count) ** 0.45, 0.42, 1))
+    rim = {"color": PAPER, "width": size / 9 if count <= MAX_RIMMED_POINTS else 0}
+    return {"size": size, "opacity": 0.9, "line": rim}
 
 
 def row_traces(
@@ -270,6 +275,9 @@ def _panel_axes(grid: Grid, titles: Sequence[str], index: int, count: int) -> di
     )
     x_axis |= {"domain": [index * width, min((index + 1) * width - GAP, 1)], "anchor": f"y{suffix}"}
     y_axis |= {"anchor": f"x{suffix}"}
+    if count == 1:
+        # Spare width goes to the left, so that the colour bar stays beside the plot.
+        x_axis["constraintoward"] = "right"
     if index:
         x_axis |= {"matches": "x", "title": {"text": plain(titles[0])}}
         y_axis |= {"matches": "y", "showticklabels": False}

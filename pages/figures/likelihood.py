@@ -62,9 +62,9 @@ def curve_figure(
     """Each `sigma_curve` with its best σ, the `references`' scores, and a line at the `current` σ.
 
     The first curve also gets its training likelihood, its regions and the `extras`, which are keys
-    of `PANELS`. Several curves, or one `by_family`, are named after their families. The σ axis
-    covers at least `span`, so that it holds still while the curves fill in. A point's `customdata`
-    starts with its curve's place and its row.
+    of `PANELS`; all get "wins". Several curves, or one `by_family`, are named after their
+    families. The σ axis covers at least `span`, so that it holds still while the curves fill in. A
+    point's `customdata` starts with its curve's place and its row.
     """
     curves = [curves] if isinstance(curves, pd.DataFrame) else list(curves)
     first, by_family, levels = curves[0], by_family or len(curves) > 1, dict(references or {})
@@ -87,8 +87,8 @@ def curve_figure(
     panels = [name for name in PANELS if name in extras or name == criterion]
     height = min(PANEL_HEIGHT, ALL_PANELS_HEIGHT / max(len(panels), 1))
     for index, name in enumerate(reversed(panels)):
-        series, axis = _panel(first, name)
-        traces.append(series | {"yaxis": f"y{index + 2}", "showlegend": False})
+        series, axis = _panel(curves if name == "wins" else [first], name)
+        traces += [each | {"yaxis": f"y{index + 2}", "showlegend": False} for each in series]
         domain = [index * height, (index + 1) * height - PANEL_GAP]
         layout[f"yaxis{index + 2}"] = axis | {"domain": domain}
 
@@ -151,15 +151,19 @@ def sampling_figure(
     )
 
 
-def _panel(curve: pd.DataFrame, column: str) -> tuple[Trace, dict[str, Any]]:
-    """The trace and the vertical axis of one of `PANELS`."""
-    (title, number), colour = PANELS[column], PINK if column == "bound" else _family_colour(curve)
-    series, values = _series(curve, column, title, colour, 1.5, number), curve[column]
+def _panel(curves: Sequence[pd.DataFrame], column: str) -> tuple[list[Trace], dict[str, Any]]:
+    """The traces and the vertical axis of one of `PANELS`."""
+    (title, number), values = PANELS[column], pd.concat([curve[column] for curve in curves])
+    series = [
+        _series(curve, column, title, _family_colour(curve), 1.5, number, place)
+        for place, curve in enumerate(curves)
+    ]
     axis: dict[str, Any] = {"tickformat": number, "nticks": 3, "showgrid": True}
     if column == "bound":
         # It can fall by thousands of nats, so the axis is logarithmic away from zero.
-        series |= {"y": np.arcsinh(values).tolist(), "text": [f"{v:.4g}" for v in values]}
-        series["hovertemplate"] = f"{title} %{{text}}<extra></extra>"
+        series[0] |= {"y": np.arcsinh(values).tolist(), "text": [f"{v:.4g}" for v in values]}
+        series[0]["line"]["color"] = PINK
+        series[0]["hovertemplate"] = f"{title} %{{text}}<extra></extra>"
         heights = np.interp([0.15, 0.85], [0, 1], np.arcsinh([values.min(), values.max()]))
         ticks = [float(f"{value:.2g}") for value in np.sinh(heights)]
         axis |= {
@@ -208,14 +212,20 @@ def _family_title(curve: pd.DataFrame) -> str:
 
 
 def _series(
-    curve: pd.DataFrame, column: str, name: str, colour: str, width: float, number: str = ".3f"
+    curve: pd.DataFrame,
+    column: str,
+    name: str,
+    colour: str,
+    width: float,
+    number: str = ".3f",
+    place: int = 0,
 ) -> Trace:
     return {
         "type": "scatter",
         "mode": "lines+markers",
         "x": curve["sigma"].tolist(),
         "y": curve[column].tolist(),
-        "customdata": [[0, row] for row in range(len(curve))],
+        "customdata": [[place, row] for row in range(len(curve))],
         "name": name,
         "line": {"color": colour, "width": width},
         "marker": {"size": 2 * width + 1},
@@ -269,7 +279,13 @@ def _best(curves: Sequence[pd.DataFrame], criterion: str, is_complete: bool) -> 
     }
     name = "Best σ" if is_complete else "Best so far"
     return _unhovered(
-        [row["sigma"] for row in rows], heights, "markers", name=name, uid="best", marker=marker
+        [row["sigma"] for row in rows],
+        heights,
+        "markers",
+        name=name,
+        uid="best",
+        marker=marker,
+        showlegend=False,
     )
 
 

@@ -26,7 +26,7 @@ ALL_FAMILIES = Switch(
     "Compare all metrics",
     default=True,
     group="curve",
-    help="The others keep their default ρ.",
+    help="The others keep their default ρ. Training and the shading are this one's.",
 )
 WINS = Switch(
     "wins",

@@ -77,6 +77,8 @@ def test_a_marginal_matches_the_gaussians_closed_form(flat, axes):
     assert total_variation < 0.1
     assert mass(found.in_units(np.array([2, 2, 2]))) == pytest.approx(mass(found) / 4)
     gaussian = gaussian_picture(fit_gaussian_mixture(X, 1), found)
+    # Half of a plane Gaussian's mass lies where its density is above half of the peak.
+    assert np.exp(gaussian.median_log_density) == pytest.approx(exact.max() / 2, rel=0.02)
     np.testing.assert_allclose(np.exp(gaussian.log_density).ravel(), exact, atol=1e-4)
 
 

@@ -1,7 +1,9 @@
 """The Likelihood and Density pages. They share one small data set, and so its cached results."""
 
 import io
+import re
 
+import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -14,7 +16,7 @@ from tests.browser.waiters import read_plot, wait_for_job, wait_for_plot
 
 SIZE = 40
 CURVE, BESIDE, DENSITY = "#likelihood-plot", "#likelihood-beside", "#density-plot"
-FIELDS = "plot.data.filter(trace => trace.contours?.coloring === 'heatmap')"
+FIELDS = "plot.layout.images"
 PANELS = """plot.data.filter(trace => trace.yaxis).map(({name, y, yaxis}) => {
     const axis = plot.layout[yaxis.replace("y", "yaxis")];
     return [name, axis.title.text, y, axis.range];
@@ -33,36 +35,36 @@ def switch(page, setting):
     page.click(f"[data-setting={setting}] .switch")
 
 
-def test_the_curve_fills_in_and_a_click_sets_sigma_for_all_pages(page):
+def test_the_curve_fills_in_and_a_click_sets_metric_and_sigma_for_all_pages(page):
     page.goto(f"/likelihood?size={SIZE}")
     wait_for_plot(page, CURVE, named("Best so far"))
-    # A hundred fits, at low priority, can take minutes on a busy machine.
+    # Two hundred fits, at low priority, can take minutes on a busy machine.
     page.wait_for_selector("#sweep-job[data-phase=done]", timeout=300_000)
-    wait_for_plot(page, CURVE, named("Kernel estimate"))
-    expect(page.locator(f"{CURVE}-caption")).to_contain_text("a Gaussian mixture with the same K")
+    wait_for_plot(page, CURVE, named("KDE"))
+    expect(page.locator(f"{CURVE}-caption")).to_contain_text("numerical (whiskers)")
     expect(page.locator(CURVE)).to_contain_text("supported")
-    # What lesson 6 says of this data, its small arc.
-    train, held_out = (read_plot(page, f"{named(n)}.y", CURVE) for n in ("Training", "Held-out"))
-    assert all(seen > unseen for seen, unseen in zip(train, held_out, strict=True))
 
-    sigma = read_plot(page, f"{named('Held-out')}.x[11]", CURVE)
-    across = read_plot(page, f"(x => x._offset + x.d2p({sigma}))(plot._fullLayout.xaxis)", CURVE)
+    # The arc opens under the paper's metric, so this is the other family's curve.
+    sigma, score = (read_plot(page, f"{named('Density')}.{part}[11]", CURVE) for part in "xy")
+    offset = read_plot(page, f"explorer.plotly.pixelsOf(plot, [{np.log10(sigma)}, {score}])", CURVE)
     box = page.locator(CURVE).bounding_box()
-    place = box["x"] + across, box["y"] + box["height"] / 2
+    place = box["x"] + offset[0], box["y"] + offset[1]
     page.mouse.move(*place)
-    expect(page.locator(f"{BESIDE}-caption")).to_contain_text(f"{sigma:.4g}A quick fit")
+    expect(page.locator(f"{BESIDE}-caption")).to_contain_text(f"Metric Densityσ {sigma:.4g}")
     page.mouse.dblclick(*place)
     page.wait_for_timeout(800)  # for what must not happen
     assert "sigma" not in address(page)
     page.mouse.click(*place)
     expect(page.locator(SIGMA_BOX)).to_have_value(f"{sigma:.4g}")
+    assert address(page)["metric"] == "density"
     assert "means" in address(page)
 
-    for setting, name in {"bound": "Bound", "share": "Share", "naive": "Naive"}.items():
+    page.get_by_text("Diagnostics").click()
+    for setting, name in {"bound": "Bound", "share": "Failed", "naive": "Naive"}.items():
         switch(page, setting)
         wait_for_plot(page, CURVE, named(name))
     panels = read_plot(page, PANELS, CURVE)
-    assert len(panels) == 3
+    assert {name for name, *_ in panels} == {"Wins", "Bound", "Failed", "Naive"}
     for name, title, values, (low, high) in panels:
         assert title == name
         assert low <= min(values) <= max(values) <= high
@@ -90,7 +92,9 @@ def test_every_view_of_the_density_shows_the_librarys_model(page):
     X = prepare(load_example("arc", size=SIZE)).points
     scores = LAND(1, 0.2, 0.001).fit(X).score_samples(X)
     summary = page.locator("#density-summary")
-    expect(summary).to_contain_text("On held-out points, this LAND")
+    expect(summary).to_contain_text("Background")
+    wait_for_job(page, "clusters")
+    expect(summary).to_contain_text("Stability")
     failed = summary.get_by_text(f"Failed Log maps: 0 of {SIZE}")
     expect(failed).to_be_hidden()
     summary.get_by_text("Diagnostics").click()
@@ -98,7 +102,7 @@ def test_every_view_of_the_density_shows_the_librarys_model(page):
     stage, panel = (page.locator(part).bounding_box() for part in (".stage", ".panel.plot"))
     assert panel["y"] - stage["y"] < 20, "the finished job still has its bar"
 
-    choose(page, "points", "likelihood")
+    page.select_option("[data-setting=points] select", "likelihood")
     choose(page, "scale", "log")
     choose(page, "lines", "geodesic")
     switch(page, "samples")
@@ -110,22 +114,52 @@ def test_every_view_of_the_density_shows_the_librarys_model(page):
     expect(page.locator(DENSITY)).to_contain_text("Normal coordinate along x")
     for rival, heading in (("gaussian_mixture", "Gaussian mixture"), ("least_squares", "Least sq")):
         page.select_option("[data-setting=show] select", rival)
-        expect(page.locator(f"{DENSITY} .annotation", has_text=heading)).to_contain_text("nats")
-        left, right = read_plot(page, f"{FIELDS}.map(field => [field.zmin, field.zmax])", DENSITY)
-        assert left == right
+        expect(page.locator(f"{DENSITY} .annotation", has_text=heading)).to_contain_text("held-out")
+        assert read_plot(page, f"{FIELDS}.map(field => field.xref)", DENSITY) == ["x", "x2"]
 
     saved = download(open_menu(page), "Points")
     assert pd.read_csv(io.BytesIO(saved))["log_density"].tolist() == pytest.approx(scores)
 
 
+def test_a_preview_follows_a_drag_and_one_job_follows_the_release(page):
+    page.goto(f"/density?size={SIZE}&sigma=0.2&rho=0.001")
+    wait_for_job(page, "density")
+    tickets, pictures = set(), set()
+
+    def note_ticket(sent):
+        if "density-job-ended" in (sent.post_data or ""):
+            tickets.update(re.findall(r'"ticket":"(\w+)"', sent.post_data))
+
+    page.on("request", note_ticket)
+    caption = page.locator(f"{DENSITY}-caption")
+    box = page.get_by_role("slider", name="Bandwidth σ").bounding_box()
+    page.mouse.move(box["x"] + 0.3 * box["width"], box["y"] + box["height"] / 2)
+    page.mouse.down()
+    for share in (0.35, 0.45, 0.65):
+        page.mouse.move(box["x"] + share * box["width"], box["y"] + box["height"] / 2)
+        page.wait_for_timeout(500)  # a pause, long enough to start a job if any would
+        expect(caption).to_contain_text(f"σ {page.locator(SIGMA_BOX).input_value()}ρ")
+        expect(caption).to_contain_text("A preview")
+        wait_for_plot(page, DENSITY, f"!{list(pictures)}.includes({FIELDS}[0].source)")
+        pictures.add(read_plot(page, f"{FIELDS}[0].source", DENSITY))
+    assert not tickets
+    page.mouse.up()
+    wait_for_plot(page, DENSITY, named("Contours"))
+    expect(caption).not_to_contain_text("A preview")
+    assert len(tickets) == 1
+
+
 def test_one_button_chooses_the_model_and_later_changes_stand(page):
     page.goto(f"/density?size={SIZE}")
-    wait_for_plot(page, DENSITY, f"{FIELDS}.length")
-    page.get_by_role("button", name="Choose σ and ρ for me").click()
-    expect(page.locator("#notices")).to_contain_text("Chose σ")
+    wait_for_plot(page, DENSITY, FIELDS)
+    page.get_by_role("button", name="Choose the metric for me").click()
+    expect(page.locator(".chooser .outcome")).to_contain_text("Best of")
+    page.wait_for_url("**means=*")
     chosen = address(page)
+    expect(page.locator(".chooser .outcome")).to_contain_text(f"the {chosen['metric']}")
     expect(page.locator(f"{DENSITY}-caption")).to_contain_text(f"ρ {float(chosen['rho']):g}")
-    wait_for_plot(page, DENSITY, f"{FIELDS}.length")
+    wait_for_job(page, "density")
+    wait_for_plot(page, DENSITY, named("Contours"))
     mean = read_plot(page, "[plot._fullData.at(-1).x[0], plot._fullData.at(-1).y[0]]", DENSITY)
     assert mean == pytest.approx([float(x) for x in chosen["means"].split(",")], abs=0.05)
 

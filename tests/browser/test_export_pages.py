@@ -53,7 +53,7 @@ def finished_figure(page, address, job, graph, condition):
 
 
 def test_the_curve_keeps_its_room_above_four_panels_on_a_slide(page):
-    address = "/likelihood?size=100&bound=1&share=1&naive=1&criterion=posterior"
+    address = "/likelihood?size=100&bound=1&share=1&naive=1&criterion=posterior&wins=0&families=0"
     has_best = "plot.data.some(trace => trace.name === 'Best σ')"
     menu = finished_figure(page, address, "sweep", "likelihood-plot", has_best)
     assert misplaced_labels(page, download(menu, "SVG")) == []
@@ -63,7 +63,7 @@ def test_the_curve_keeps_its_room_above_four_panels_on_a_slide(page):
 
 def test_the_headings_of_two_densities_stay_apart_in_one_column(page):
     address = "/density?dataset=moons&size=150&show=gaussian_mixture"
-    is_scored = "plot.layout.annotations?.every(note => note.text.includes('nats'))"
+    is_scored = "plot.layout.annotations?.every(note => note.text.includes('held-out'))"
     svg = download(finished_figure(page, address, "density", "density-plot", is_scored), "SVG")
     assert misplaced_labels(page, svg) == []
     left, right = boxes(page, svg, ".annotation-text")

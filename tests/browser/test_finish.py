@@ -54,7 +54,7 @@ def test_every_page_fits_its_window_and_axe_finds_nothing_serious(page):
 @pytest.mark.parametrize(
     ("address", "job", "last_heading"),
     [
-        ("/density?dataset=moons&size=150&show=gaussian_mixture", "density", "nats"),
+        ("/density?dataset=moons&size=150&show=gaussian_mixture", "density", "held-out"),
         ("/embedding?dataset=s_curve&size=80&part=methods", "embedding-comparison", "GP-LVM"),
     ],
 )

@@ -46,7 +46,13 @@ def computed(job, **address):
     [
         {"dataset": "moons", "show": "gaussian_mixture", "means": "0,1;1,-0.5", "component": "2"},
         {"show": "least_squares", "estimator": "riemannian", "normaliser": "importance"},
-        {"dataset": "s_curve", "dimensions": "3", "show": "gaussian_mixture", "across": "3"},
+        {
+            "dataset": "s_curve",
+            "dimensions": "3",
+            "show": "gaussian_mixture",
+            "across": "3",
+            "rho": "1",
+        },
     ],
 )
 def test_the_density_script_gives_the_numbers_in_the_tables(address, tmp_path):

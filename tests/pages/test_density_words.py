@@ -63,7 +63,7 @@ def test_a_verdict_rests_on_the_paired_error(others, words):
     [
         (rivals(-2.5, -2.4, -1.5), "Yes: the LAND", []),
         (rivals(-2.5, -1.0, -1.5), "Only at the same K", ["Try K = 2"]),
-        (rivals(-2.1, -2.1, -1.5, 0.2), "No: Gaussians do as well", ["See the Gaussians"]),
+        (rivals(-2.1, -2.1, -1.5, 0.2), "Not clearly", ["See the Gaussians"]),
         (rivals(-1.5, -1.5, -1.5), "No: Gaussians predict", ["for me", "See the Gaussians"]),
     ],
 )
