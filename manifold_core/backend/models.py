@@ -124,7 +124,7 @@ def previewed(model: Model) -> LAND:
     X, metric = prepared(model.data).points, model.metric
     rows = X[sample_rows(len(X), MAX_PREVIEW_ROWS)]
     rho = FAMILIES[metric.family].rescale_rho(metric.rho, len(rows) / len(X))
-    return LAND(**model.parameters() | {"rho": rho}).preview(rows)
+    return LAND(**replace(model, metric=replace(metric, rho=rho)).parameters()).preview(rows)
 
 
 @cached

@@ -14,6 +14,7 @@ from manifold_core.land import MAX_FEATURES, Criterion, Estimator
 from manifold_core.metrics import FAMILIES
 
 from .address import Changes, link
+from .controls import rebuilt_by
 from .data import DIMENSIONS, current_data, data_script, data_spec
 from .export import python
 from .layout import statistic, workspace
@@ -154,12 +155,13 @@ def too_many_dimensions(view: View, title: str, question: str) -> html.Div | Non
     parts = [
         html.H2(f"A LAND takes at most {MAX_FEATURES} dimensions, and this data has {count}"),
         html.P(
-            "In more, sampling cannot normalise its density, so likelihoods would mean nothing. "
+            "Beyond that, its density cannot be normalised reliably. "
             "Geodesics and distances need no normaliser, and work as they are."
         ),
         html.Div(ways, className="ways-on"),
     ]
-    return workspace(title, question, [], html.Section(parts, className="panel dimension-limit"))
+    stage = html.Section(parts, className="panel dimension-limit")
+    return workspace(title, question, [rebuilt_by(DIMENSIONS)], stage)
 
 
 def signed(value: float, digits: int = 2) -> str:

@@ -8,8 +8,8 @@ from dash import Output, State, dcc, html, no_update
 from manifold_core.backend.density import budget_of
 
 from ..common.choosing import chooser
-from ..common.controls import control, shown_when
-from ..common.data import COLOUR, data_spec
+from ..common.controls import control, rebuilt_by, shown_when
+from ..common.data import COLOUR, DIMENSIONS, data_spec
 from ..common.export import offer
 from ..common.fitting import BACKGROUND, COMPONENT, CRITERION, ESTIMATOR, MEANS, too_many_dimensions
 from ..common.layout import workspace
@@ -89,7 +89,7 @@ def layout(view: View) -> html.Div:
         [PLOT.panel(), shown_when(SHOW, alone, view, tables)], id=PANELS, className="with-summary"
     )
     stage = [STUDY.strip(), CLUSTERS.strip(), LIVE.region(view, panels), dcc.Store(SHOWN_MEANS)]
-    return workspace("Density", QUESTION, controls, stage, advanced)
+    return workspace("Density", QUESTION, [*controls, rebuilt_by(DIMENSIONS)], stage, advanced)
 
 
 @LIVE.callback(

@@ -108,7 +108,7 @@ class Scene:
         return f"<b>{title}</b><br>held-out {with_error(score.mean, score.error)}"
 
     def _places(self, rows: Integers) -> Floats:
-        return self.data.points[np.ix_(rows, self.plane.axes)]
+        return self.data.points[rows][:, self.plane.axes]
 
     def _traces(self) -> list[Trace]:
         rows, details = self._rows, self.details

@@ -149,7 +149,7 @@ def group_traces(
 def mean_trace(means: Floats, coloured: bool = False) -> Trace:
     """Numbered diamonds. They take the components' colours only where no cluster has those."""
     is_single = len(means) == 1
-    trace = dot_trace(means, size=14 if is_single else 19)
+    trace = dot_trace(means, size=14 if is_single else 20)
     trace["marker"] |= {
         "symbol": "diamond",
         "color": GROUP_COLOURS[: len(means)] if coloured else PAPER,
@@ -158,7 +158,7 @@ def mean_trace(means: Floats, coloured: bool = False) -> Trace:
     return trace | {
         "mode": "markers" if is_single else "markers+text",
         "text": [str(number) for number in range(1, len(means) + 1)],
-        "textfont": {"color": "#fefefe" if coloured else INK, "size": 12, "weight": 700},
+        "textfont": {"color": "#fefefe" if coloured else INK, "size": 11, "weight": 700},
         "name": "Mean" if is_single else "Component means",
         "showlegend": True,
         "hoverinfo": "all",

@@ -8,8 +8,8 @@ from dash import Input, dcc, html
 from manifold_core.backend.density import budget_of
 
 from ..common.choosing import chooser
-from ..common.controls import control, shown_when
-from ..common.data import data_spec
+from ..common.controls import control, rebuilt_by, shown_when
+from ..common.data import DIMENSIONS, data_spec
 from ..common.export import offer
 from ..common.fitting import BACKGROUND, COMPONENT, CRITERION, ESTIMATOR, too_many_dimensions
 from ..common.layout import folded, workspace
@@ -17,7 +17,7 @@ from ..common.live import Live
 from ..common.model import ACROSS, METRIC, RHO, SIGMA, UP, K
 from ..common.plot import Plot
 from ..common.registry import register_page
-from ..common.settings import View
+from ..common.settings import Setting, View
 from ..figures.theme import message_figure
 from . import exports
 from .beside import Hovered, check_view, density_view
@@ -49,11 +49,14 @@ offer(SIDE_PLOT.name, tables={"Plotted values": exports.beside_table}, script=ex
 def layout(view: View) -> html.Div:
     if (refusal := too_many_dimensions(view, "Likelihood", QUESTION)) is not None:
         return refusal
-    controls = [chooser(view), *(control(setting, view) for setting in (METRIC, SIGMA, RHO, K))]
+    controls: list[Any] = [
+        chooser(view),
+        *(control(setting, view) for setting in (METRIC, SIGMA, RHO, K)),
+    ]
     if not budget_of(data_spec(view)).is_2d:
         axes = control(ACROSS, view), control(UP, view)
         controls.append(shown_when(BESIDE, ["density"], view, *axes))
-    checks = BOUND, SHARE, NAIVE, BESIDE
+    checks: list[Setting[Any]] = [BOUND, SHARE, NAIVE, BESIDE]
     diagnostics = folded(
         "Diagnostics",
         *(control(setting, view) for setting in checks),
@@ -67,7 +70,7 @@ def layout(view: View) -> html.Div:
         html.Div([SIDE.strip(), SIDE_LIVE.region(view, SIDE_PLOT.panel()), dcc.Store(HOVERED)]),
     ]
     stage = html.Div(columns, className="likelihood-columns")
-    return workspace("Likelihood", QUESTION, controls, stage, advanced)
+    return workspace("Likelihood", QUESTION, [*controls, rebuilt_by(DIMENSIONS)], stage, advanced)
 
 
 @CURVE_LIVE.callback(CURVE_PLOT.figure, CURVE_PLOT.caption, SWEEP.tick)

@@ -12,8 +12,9 @@ from manifold_core.backend.density import Study, preview
 from manifold_core.backend.likelihood import Sweep
 from manifold_core.backend.models import Chosen
 from manifold_core.backend.scales import MetricSpec
+from manifold_core.metrics import FAMILIES, DensityMetric
 from pages import density, likelihood
-from pages.common.choosing import adopted
+from pages.common.choosing import CHOICE, adopted, outcome
 from pages.common.fitting import MEANS, current_model, with_sampling_error
 from pages.common.model import K
 from pages.common.settings import View
@@ -22,7 +23,7 @@ from pages.density.caption import caption
 from pages.density.scene import Scene
 from pages.density.summary import summary
 from pages.likelihood.curves import curve_view
-from pages.likelihood.settings import SWEEP
+from pages.likelihood.settings import SWEEP, sweep_specs
 from tests.scores import family_curve, rivals, scores
 
 
@@ -92,6 +93,16 @@ def test_the_families_are_compared_at_their_best(error, words):
     )
 
 
+def test_a_newly_registered_family_gets_its_curve(monkeypatch):
+    third = type("Third", (DensityMetric,), {"name": "third", "title": "Third"})
+    monkeypatch.setitem(FAMILIES, "third", third)
+    names = [spec.family for spec in sweep_specs(View())]
+    assert names == ["local", "density", "third"]
+    found = Sweep({name: family_curve([-9, len(name), -9], family=name) for name in names})
+    lines = {trace.get("name"): trace.get("line") for trace in curve_view(View(), found)[0]["data"]}
+    assert len({lines[title]["color"] for title in ("Local variance", "Density", "Third")}) == 3
+
+
 def test_a_click_on_another_family_starts_no_new_sweep():
     first, second = (View({"metric": name, "sigma": "0.3"}) for name in ("local", "density"))
     assert SWEEP.work(first).key == SWEEP.work(second).key
@@ -136,8 +147,11 @@ def test_any_automatic_choice_survives_the_link(family, rho):
     assert (model.metric.rho == rho) == (rho == 1e-3)
 
 
-def test_where_gaussians_win_the_shared_metric_is_left_alone():
-    assert adopted(Chosen(3, None, None, 10)) == {K: 3}
+def test_where_gaussians_win_that_is_said_and_the_shared_metric_is_left_alone(monkeypatch):
+    chosen = Chosen(3, None, None, 10)
+    monkeypatch.setattr(CHOICE, "result", lambda view: chosen)
+    assert adopted(chosen) == {K: 3}
+    assert "Gaussians win" in str(outcome(View({"sigma": "0.3"}), None))
 
 
 @pytest.mark.parametrize("text", ["", "1", "0,0;1,1", "nan,0", "1e9,0", "0,0;1", "x,y"])
