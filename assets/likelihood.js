@@ -4,8 +4,10 @@
   let hovered = null;
 
   function pickAt(graph, { points: [point] = [] }) {
-    const [curve, row] = point?.customdata ?? [];
-    return graph.layout?.meta?.picks?.[curve]?.[row] ?? null;
+    const picks = graph.layout?.meta?.picks;
+    if (!picks || !point?.customdata) return null;
+    const [curve, row] = point.customdata;
+    return picks[curve][row];
   }
 
   function hover(pick) {

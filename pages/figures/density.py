@@ -152,7 +152,7 @@ def mean_trace(means: Floats, coloured: bool = False) -> Trace:
     trace = dot_trace(means, size=14 if is_single else 20)
     trace["marker"] |= {
         "symbol": "diamond",
-        "color": GROUP_COLOURS[: len(means)] if coloured else PAPER,
+        "color": [*map(_group_colour, range(len(means)))] if coloured else PAPER,
         "line": {"color": INK, "width": 1.5},
     }
     return trace | {
@@ -191,7 +191,7 @@ def tangent_figure(
     component: int = 0,
 ) -> Figure:
     """Points in normal coordinates, with the component's Gaussian as `outlines` about the mean."""
-    colour = GROUP_COLOURS[component]
+    colour = _group_colour(component)
     mean = mean_trace(np.zeros((1, 2)), coloured=True)
     mean["text"] = [str(component + 1)]
     mean["marker"]["color"] = colour
@@ -205,6 +205,10 @@ def tangent_figure(
         xaxis=x_axis,
         yaxis=y_axis,
     )
+
+
+def _group_colour(index: int) -> str:
+    return GROUP_COLOURS[index % len(GROUP_COLOURS)]
 
 
 def _margin(narrow: bool) -> dict[str, int]:
@@ -241,12 +245,12 @@ def _deviation_traces(picture: DensityPicture) -> list[Trace]:
     return [
         _contours(values, picture.grid, start=first, end=last + 0.01, size=1)
         | {
-            "line": {"color": colour, "width": 2},
+            "line": {"color": _group_colour(index), "width": 2},
             "name": "1 and 2 standard deviations",
             "legendgroup": "deviations",
-            "showlegend": colour == GROUP_COLOURS[0],
+            "showlegend": index == 0,
         }
-        for values, colour in zip(picture.deviations, GROUP_COLOURS, strict=False)
+        for index, values in enumerate(picture.deviations)
     ]
 
 
@@ -273,11 +277,10 @@ def _panel_axes(grid: Grid, titles: Sequence[str], index: int, count: int) -> di
         {"range": side[[0, -1]].tolist(), "constrain": "domain", "mirror": True}
         for side in (grid.xs, grid.ys)
     )
-    x_axis |= {"domain": [index * width, min((index + 1) * width - GAP, 1)], "anchor": f"y{suffix}"}
+    if count > 1:
+        x_axis["domain"] = [index * width, min((index + 1) * width - GAP, 1)]
+    x_axis |= {"anchor": f"y{suffix}"}
     y_axis |= {"anchor": f"x{suffix}"}
-    if count == 1:
-        # Spare width goes to the left, so that the colour bar stays beside the plot.
-        x_axis["constraintoward"] = "right"
     if index:
         x_axis |= {"matches": "x", "title": {"text": plain(titles[0])}}
         y_axis |= {"matches": "y", "showticklabels": False}

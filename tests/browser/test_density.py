@@ -102,6 +102,9 @@ def test_every_view_of_the_density_shows_the_librarys_model(page):
     stage, panel = (page.locator(part).bounding_box() for part in (".stage", ".panel.plot"))
     assert panel["y"] - stage["y"] < 20, "the finished job still has its bar"
 
+    # The curves' click handler hears every plot, and must pass over a data point.
+    page.locator(f"{DENSITY} .point").nth(5).click(force=True)
+
     page.select_option("[data-setting=points] select", "likelihood")
     choose(page, "scale", "log")
     choose(page, "lines", "geodesic")
