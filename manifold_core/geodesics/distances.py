@@ -20,14 +20,14 @@ from manifold_core.geodesics.spacing import measure
 from manifold_core.threads import map_on_cores
 
 _AGREEMENT = 0.015
-_LANDMARKS = 200
+_LANDMARKS = 150
 _CANDIDATES = 4
-# A branch that leaves this many times further back than its end is from the landmark is at most
-# 1.4% of its own length longer than it need be, and usually far less.
-_SETBACK = 6
+# A branch that leaves k times further back than its end is from the landmark is too long by about
+# 1 / 2k of the way between those two. k is chosen to keep that to a small share of the distance.
+_MIN_SETBACK, _MAX_SETBACK, _EXCESS = 1, 6, 0.003
 _BRANCH_NODES = 9
 _BATCH = 200
-_TRUNK = QUICK._replace(fineness=1.3, alternatives=2, tolerance=3e-5)
+_TRUNK = QUICK._replace(fineness=1.0, alternatives=1, tolerance=1e-4)
 
 
 def distances_from(solver: GeodesicSolver, source: Floats, points: Floats) -> Floats:
@@ -65,11 +65,13 @@ def _by_branches(solver: GeodesicSolver, source: Floats, points: Floats) -> Floa
         ends = points[rows]
         apart, near = tree.query(ends, _CANDIDATES)
         # The nearest landmark may lie across a gap, or be reached by another route.
-        estimates = trunks.length[near] + chord_lengths(field, landmarks[near], ends[:, None], 4)
+        chords = chord_lengths(field, landmarks[near], ends[:, None], 3)
+        estimates = trunks.length[near] + chords
         chosen = np.arange(len(ends)), estimates.argmin(axis=1)
         trunk = near[chosen]
+        setback = np.clip((chords / estimates)[chosen] / (2 * _EXCESS), _MIN_SETBACK, _MAX_SETBACK)
         # The branch leaves at a node, where the distance so far is known.
-        leaving = 1 - _SETBACK * apart[chosen] / spans[trunk]
+        leaving = 1 - setback * apart[chosen] / spans[trunk]
         fork = np.maximum((runs[trunk] <= leaving[:, None]).sum(axis=1) - 1, 0)
         fork = np.minimum(fork, nodes.shape[1] - 2)
         times = np.linspace(runs[trunk, fork], 1, _BRANCH_NODES, axis=1)

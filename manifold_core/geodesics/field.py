@@ -30,6 +30,7 @@ class Extent(NamedTuple):
     cutoff: float
     ceiling: float  # infinite for a metric that never levels off
     detail: float = 1.0  # how many nodes a curve needs for each unit of its way, relative to usual
+    error: float = 1e-4  # the share of a length that a spline or finite differences may be off by
 
 
 class TensorField(Protocol):

@@ -13,16 +13,19 @@ from manifold_core.geodesics.polylines import Polylines
 
 # Which of its nearest nodes an end is linked to. The far ones spare a route a needless bend.
 _LINK_RANKS = np.array([1, 2, 3, 4, 6, 9, 14, 22, 36])
+_WORTHWHILE = 0.002  # the share of the length that another route must be able to save
+_CHORD_SLACK = 1.15
 _SEPARATION = 1.5  # between routes that count as different, in the field's unit
 
 
-class Graph(NamedTuple):
+class WeightedGraph(NamedTuple):
     """Nodes, and undirected edges with their lengths under a metric."""
 
     nodes: Floats
     edges: Integers  # (2, n_edges)
     lengths: Floats
     slack: float  # the share by which the order of two routes' lengths may be misjudged
+    breadth: int = 1  # multiplies the alternatives that are offered
 
 
 class _Adjacency(NamedTuple):
@@ -34,9 +37,9 @@ class _Adjacency(NamedTuple):
 class GraphInitialiser:
     """The shortest route through a graph, and others that are nearly as short."""
 
-    def __init__(self, field: TensorField, graph: Graph, batch_size: int) -> None:
+    def __init__(self, field: TensorField, graph: WeightedGraph, batch_size: int) -> None:
         self.batch_size = batch_size
-        self._field, self._nodes, self._slack = field, graph.nodes, graph.slack
+        self._field, self._graph, self._nodes = field, graph, graph.nodes
         self._tree = KDTree(graph.nodes)
         self._ranks = _LINK_RANKS[len(graph.nodes) >= _LINK_RANKS]
         tails, heads = np.concatenate([graph.edges, graph.edges[::-1]], axis=1)
@@ -50,7 +53,14 @@ class GraphInitialiser:
         costs = chord_lengths(self._field, points[:, None], self._nodes[links], 3)
         direct = chord_lengths(self._field, start, ends, 12)
         return _routes(
-            self._adjacency, self._nodes, points, links, costs, direct, alternatives, self._slack
+            self._adjacency,
+            self._nodes,
+            points,
+            links,
+            costs,
+            direct,
+            self._graph.breadth * alternatives,
+            self._graph.slack,
         )
 
 
@@ -80,7 +90,7 @@ def _routes(
         shortest, known = min(totals.min(), direct[end]), len(found)
         limit = shortest * (1 + slack) if alternatives else shortest
         # A route through the graph zigzags, so a straight line that ties is the better start.
-        if direct[end] <= limit:
+        if direct[end] <= min(limit, _CHORD_SLACK * shortest):
             found.append(_line(nodes, np.empty(0, np.int64), points[-1], points[end]))
         if totals.min() <= limit and (alternatives or len(found) == known):
             visited = _trail(before, links[end, totals.argmin()])[::-1].copy()
@@ -91,14 +101,26 @@ def _routes(
             inward, after = _dijkstra(adjacency, links[end], costs[end], outward, limit)
             through = outward + inward
             near = np.flatnonzero(through <= limit)
-            for via in near[np.argsort(through[near])]:
-                if len(found) - known > alternatives:
-                    break
+            # An estimate's error grows with the part that a route does not share with the best.
+            main = np.zeros(len(nodes), np.bool_)
+            main[_trail(before, links[end, totals.argmin()])] = True
+            promise = np.zeros(len(near))
+            for n, via in enumerate(near):
                 # Where both trees share an edge, the route by it is locally a shortest one.
-                is_local = before[via] >= 0 and after[before[via]] == via
-                if is_local and _is_new(nodes[via], found[known:]):
+                if before[via] >= 0 and after[before[via]] == via and not main[via]:
+                    shared = _shared(before, outward, main, via) + _shared(after, inward, main, via)
+                    promise[n] = slack * (through[via] - shared) - (through[via] - shortest)
+            while len(found) - known <= alternatives and len(near):
+                via, gain = near[promise.argmax()], promise.max()
+                if not gain > _WORTHWHILE * shortest:
+                    break
+                promise[promise.argmax()] = 0.0
+                if _is_new(nodes[via], found[known:]):
                     visited = np.concatenate((_trail(before, via)[:0:-1], _trail(after, via)))
                     found.append(_line(nodes, visited, points[-1], points[end]))
+                    # Its other nodes would only give the same route again.
+                    for node in visited:
+                        promise[np.minimum(np.searchsorted(near, node), len(near) - 1)] = 0.0
         for _ in range(len(found) - known):
             pairs.append(end)
     offsets = np.zeros(len(found) + 1, np.int64)
@@ -145,15 +167,21 @@ def _trail(previous: Integers, node: int) -> Integers:
 
 
 @kernel
+def _shared(previous: Integers, distance: Floats, main: np.ndarray, node: int) -> float:
+    """The `distance` at which the trail back from `node` joins the `main` route."""
+    while node >= 0 and not main[node]:
+        node = previous[node]
+    return distance[node] if node >= 0 else 0.0
+
+
+@kernel
 def _line(nodes: Floats, visited: Integers, start: Floats, end: Floats) -> Floats:
-    """The polyline through the `visited` nodes. A little smoothing saves Newton steps."""
+    """The polyline through the `visited` nodes."""
     line = np.empty((len(visited) + 2, len(start)))
     for d in range(len(start)):
         line[0, d], line[-1, d] = start[d], end[d]
         for n in range(len(visited)):
-            before = nodes[visited[n - 1], d] if n > 0 else start[d]
-            after = nodes[visited[n + 1], d] if n + 1 < len(visited) else end[d]
-            line[n + 1, d] = (before + 6 * nodes[visited[n], d] + after) / 8
+            line[n + 1, d] = nodes[visited[n], d]
     return line
 
 

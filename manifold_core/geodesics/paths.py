@@ -17,7 +17,7 @@ from manifold_core.threads import lazy
 _MIN_NODES = 32
 
 
-class Problem(NamedTuple):
+class BoundaryProblem(NamedTuple):
     """Pairs of points in a solver's coordinates."""
 
     solver: GeodesicSolver
@@ -40,7 +40,9 @@ class Geodesics:
     converged : (n_curves,)
     """
 
-    def __init__(self, starts: Floats, ends: Floats, problem: Problem, solution: Solution) -> None:
+    def __init__(
+        self, starts: Floats, ends: Floats, problem: BoundaryProblem, solution: Solution
+    ) -> None:
         self._starts, self._problem, self._solution = starts, problem, solution
         self._field, lines = problem.solver.field, solution.best.lines
         self._nodes = pad(lines, int(lines.sizes.max(initial=_MIN_NODES)))

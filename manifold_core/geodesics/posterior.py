@@ -17,7 +17,6 @@ from manifold_core.threads import lazy
 
 _RICHARDSON = 4 / 3
 # As shares of a length:
-_TENSOR_ERROR = 1e-4  # of a spline, or of finite differences
 _UNCONVERGED_ERROR = 0.02
 _SEARCH_ERROR = 0.003  # between routes that nearly tie, where the search may have missed a third
 
@@ -64,7 +63,7 @@ class Posterior:
         matrices = unpack(field.tensor(best.lines.starts), log.shape[1])
         # The step shows the error's size better than its direction.
         variance = np.einsum("nd,ndk,nk->n", change, matrices, change)
-        variance += self._discretisation_error**2 + (10 * _TENSOR_ERROR * best.length) ** 2
+        variance += self._discretisation_error**2 + (10 * field.extent.error * best.length) ** 2
         rival = np.sqrt(self.rival_weight)[:, None] * (log_of(field, self._runner_up) - log)
         return variance[:, None, None] * np.linalg.inv(matrices) + _outer(change) + _outer(rival)
 
@@ -80,7 +79,7 @@ class Posterior:
         # A draw from N(0, s H⁻¹) is too long by s / 2 for each degree of freedom.
         freedom = self._best.lines.sizes * max(dimension - 1, 1)
         scale = 2 * self._discretisation_error / freedom
-        step = _RICHARDSON * state.move.reshape(count, -1, dimension)[:, ::2]
+        step = _RICHARDSON * state.move.reshape(count, 2 * size - 1, dimension)[:, ::2]
         rival = np.sqrt(self.rival_weight)[:, None, None] * (rival_points - points)
         return scale[:, None, None, None] * blocks[:, ::2] + _outer(step) + _outer(rival)
 
@@ -89,7 +88,7 @@ class Posterior:
         best, finer = self._best, self._finer
         # Two midpoint rules extrapolate to a fourth-order length, to set against Simpson's.
         quadrature = (4 * finer.length - best.midpoint_length) / 3 - best.length
-        floor = np.where(best.converged, _TENSOR_ERROR, _UNCONVERGED_ERROR) * best.length
+        floor = np.where(best.converged, self._field.extent.error, _UNCONVERGED_ERROR) * best.length
         error = np.sqrt((_RICHARDSON * finer.saving) ** 2 + quadrature**2 + floor**2)
         return np.where(best.length > 0, error, 0.0)
 

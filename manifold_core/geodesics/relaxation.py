@@ -74,6 +74,8 @@ def shorten(
     the length that a further step may still save.
     """
     lines, pending = resolve(field, routes, fineness), np.arange(len(pairs))
+    # Steps cannot be judged much more finely than the tensor is known.
+    tolerance = max(tolerance, 20 * field.extent.error**2)
     shortest, order = np.full(pairs.max() + 1, np.inf), np.empty_like(pending)
     parts: list[Curves] = []
     for _ in range(_MAX_ROUNDS):

@@ -11,7 +11,7 @@ from manifold_core.geodesics.discretisation import Discretisation
 from manifold_core.geodesics.field import TensorField
 from manifold_core.geodesics.polylines import Polylines, straighten
 from manifold_core.geodesics.relaxation import Curves, shorten
-from manifold_core.geodesics.spacing import measure, straight_lengths
+from manifold_core.geodesics.spacing import measure, resolve, straight_lengths
 from manifold_core.threads import core_count, map_on_cores
 
 _NEARLY_STRAIGHT = 1.02
@@ -64,11 +64,13 @@ class GeodesicSolver:
         def solve_batch(members: Integers) -> Solution:
             sources, targets = (ends, starts) if backwards else (starts, ends)
             routes, pairs = self._routes(sources[members], targets[members], discretisation)
+            routes = routes.reversed() if backwards else routes
             curves = shorten(
-                self.field, routes.reversed() if backwards else routes, pairs,
+                self.field, routes, pairs,
                 discretisation.fineness, discretisation.tolerance,
             )  # fmt: skip
             if discretisation.alternatives:
+                curves = self._bound_by_routes(curves, routes)
                 self._bound_by_chords(curves)
             if not nodes:
                 curves = curves._replace(
@@ -105,6 +107,17 @@ class GeodesicSolver:
             routes.append(lines)
             pairs.append(first + reached)
         return Polylines.join(routes), np.concatenate(pairs)
+
+    def _bound_by_routes(self, curves: Curves, routes: Polylines) -> Curves:
+        """Where the tensor jumps, Newton's method can leave a curve longer than it found it."""
+        failed = np.flatnonzero(~curves.converged)
+        if not len(failed):
+            return curves
+        lines = resolve(self.field, routes.take(failed), 3.0)
+        rough = curves.take(failed)._replace(lines=lines, length=measure(self.field, lines).length)
+        is_shorter, order = rough.length < curves.length[failed], np.arange(len(curves.length))
+        order[failed[is_shorter]] = len(order) + np.flatnonzero(is_shorter)
+        return Curves.join([curves, rough]).take(order)
 
     def _bound_by_chords(self, curves: Curves) -> None:
         """Under a nearly flat metric, the tolerance could leave a curve longer than its chord."""

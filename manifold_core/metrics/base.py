@@ -16,7 +16,7 @@ from manifold_core.geodesics.discretisation import FAIR, PRECISE, STANDARD, Disc
 from manifold_core.geodesics.distances import distances_from
 from manifold_core.geodesics.eikonal.initialiser import EikonalInitialiser
 from manifold_core.geodesics.field import TensorField, unpack
-from manifold_core.geodesics.paths import Geodesics, Problem
+from manifold_core.geodesics.paths import BoundaryProblem, Geodesics
 from manifold_core.geodesics.shooting import shoot
 from manifold_core.geodesics.solver import GeodesicSolver, Initialiser
 from manifold_core.metrics.normal import ChartCoordinates, NormalCoordinates
@@ -170,11 +170,11 @@ class BaseMetric(Metric):
     def _inverse_basis(self) -> np.ndarray:
         return np.linalg.inv(self._basis)
 
-    def _reduce(self, first: Floats, second: Floats) -> Problem:
+    def _reduce(self, first: Floats, second: Floats) -> BoundaryProblem:
         """Pairs of vectors for a solver. A family with symmetries may pose them in fewer axes."""
-        return Problem(self._solver, first, second, self._inverse_basis[None])
+        return BoundaryProblem(self._solver, first, second, self._inverse_basis[None])
 
-    def _problem(self, starts: Floats, ends: Floats) -> Problem:
+    def _problem(self, starts: Floats, ends: Floats) -> BoundaryProblem:
         return self._reduce(self._locate(starts, "starts"), self._locate(ends, "ends"))
 
     def _geodesics(self, starts: Floats, ends: Floats, discretisation: Discretisation) -> Geodesics:

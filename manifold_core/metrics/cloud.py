@@ -9,7 +9,7 @@ from sklearn.metrics import pairwise_distances_argmin
 
 from manifold_core.arrays import Floats
 from manifold_core.checks import check_data
-from manifold_core.geodesics.roadmaps import Roadmap
+from manifold_core.geodesics.roadmaps import Roadmap, shores
 from manifold_core.metrics.bandwidth import select_bandwidth
 from manifold_core.metrics.base import column_names
 from manifold_core.spread import inliers
@@ -17,7 +17,7 @@ from manifold_core.threads import lazy
 
 _SAMPLE = 2000
 _MAX_AVERAGED = 30_000
-_MAX_WAYPOINTS = 700
+_MAX_WAYPOINTS, _SHORES = 750, 250
 
 
 class Quantised(NamedTuple):
@@ -105,7 +105,7 @@ class PointCloud:
 
     @lazy
     def structured_roadmap(self) -> Roadmap:
-        return roadmap_over(seeded_sample(self.structured, 4 * _SAMPLE))
+        return roadmap_over(self.structured_centres.points)
 
 
 def seeded_sample(rows: Floats, count: int) -> Floats:
@@ -127,4 +127,8 @@ def quantise(rows: Floats, count: int) -> Quantised:
 
 
 def roadmap_over(rows: Floats) -> Roadmap:
-    return Roadmap.over(np.unique(quantise(rows, _MAX_WAYPOINTS).points, axis=0))
+    """Over the rows, or over local means and the rows from which gaps are crossed."""
+    if len(rows) > _MAX_WAYPOINTS:
+        outermost = shores(np.unique(rows, axis=0), _SHORES)
+        rows = np.vstack([quantise(rows, _MAX_WAYPOINTS - _SHORES).points, outermost])
+    return Roadmap.over(np.unique(rows, axis=0))

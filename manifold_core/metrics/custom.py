@@ -1,6 +1,7 @@
 """A metric that the user writes as a function."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,11 +14,11 @@ from manifold_core.geodesics.graph import GraphInitialiser
 from manifold_core.geodesics.roadmaps import Roadmap, lattice
 from manifold_core.geodesics.solver import Initialiser
 from manifold_core.metrics.base import BaseMetric
-from manifold_core.metrics.function_field import FunctionField
+from manifold_core.metrics.function_field import STEPS, FunctionField
 from manifold_core.threads import lazy
 
 _SCALES_ACROSS = 20
-_WAYPOINTS = 1024
+_WAYPOINTS, _PROBES = 1024, 300
 
 
 class CustomMetric(BaseMetric):
@@ -51,7 +52,7 @@ class CustomMetric(BaseMetric):
             self._unit = np.minimum(check_positive(scale, "scale"), _SCALES_ACROSS * self._unit)
         self.scale = float(np.exp(np.log(self._unit).mean()))
         # A mistake in the function is best reported where the metric is made.
-        self.matrix(np.linspace(self.bounds[:, 0], self.bounds[:, 1], self.n_features + 4)[1:-1])
+        self.matrix(self._centre)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(bounds={self.bounds.tolist()})"
@@ -66,13 +67,17 @@ class CustomMetric(BaseMetric):
 
     @lazy
     def _field(self) -> TensorField:
+        """With the shortest step at which the function looks smooth."""
         corners = np.ascontiguousarray((self.bounds.T - self._centre) / self._unit)
         extent = Extent(corners, np.empty((self.n_features, 0)), np.inf, np.inf)
-        return FunctionField(self._within_bounds, self._centre, self._unit, extent, self._step)
-
-    @property
-    def _step(self) -> float | None:
-        return None
+        probes = np.random.default_rng(0).uniform(*0.9 * corners, (_PROBES, self.n_features))
+        for step in STEPS:
+            field = FunctionField(
+                partial(self._evaluate, step), self._centre, self._unit, extent, step
+            )
+            if field.is_smooth(probes):
+                break
+        return field
 
     @lazy
     def _initialiser(self) -> Initialiser:
@@ -83,7 +88,7 @@ class CustomMetric(BaseMetric):
         roadmap = Roadmap.over(qmc.scale(waypoints, *field.extent.bounds))
         return GraphInitialiser(field, roadmap.weighted(field), max(2000 // self.n_features**2, 4))
 
-    def _within_bounds(self, points: Floats) -> ArrayLike:
+    def _evaluate(self, step: float, points: Floats) -> ArrayLike:
         # Rounding in the change of coordinates must not carry a point over the edge.
         return self.function(np.clip(points, *self.bounds.T))
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from manifold_core.arrays import Floats
 from manifold_core.compiled import kernel
 from manifold_core.geodesics.field import Extent, Jet, TensorField, unbounded
-from manifold_core.geodesics.paths import Problem
+from manifold_core.geodesics.paths import BoundaryProblem
 from manifold_core.geodesics.roadmaps import Roadmap
 from manifold_core.geodesics.solver import GeodesicSolver, Initialiser
 from manifold_core.geodesics.subspace import LiftedInitialiser, reduce_by_symmetry
@@ -92,13 +92,13 @@ class DensityMetric(LearnedMetric):
     def _roadmap(self) -> Roadmap:
         return self._cloud.roadmap if self.n_features <= 2 else self._cloud.structured_roadmap
 
-    def _reduce(self, first: Floats, second: Floats) -> Problem:
+    def _reduce(self, first: Floats, second: Floats) -> BoundaryProblem:
         n_axes = self._n_structured
         if self.n_features <= n_axes + 2:
             return super()._reduce(first, second)
         first, second, axes = reduce_by_symmetry(first, second, n_axes)
         solver = GeodesicSolver(self._restricted(n_axes + 2), self._initialiser)
-        return Problem(solver, first, second, axes @ self._inverse_basis)
+        return BoundaryProblem(solver, first, second, axes @ self._inverse_basis)
 
     def _restricted(self, n_axes: int) -> TensorField:
         """The field on its first axes alone."""

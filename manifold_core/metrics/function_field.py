@@ -8,18 +8,15 @@ from numpy.typing import ArrayLike
 
 from manifold_core.arrays import Floats
 from manifold_core.checks import as_floats
-from manifold_core.geodesics.field import Extent, Jet
+from manifold_core.geodesics.field import Extent, Jet, speeds
 from manifold_core.metrics.kernel_sums import grid_points
 
 # Mixed second derivatives take D (D − 1) more evaluations, and only speed up convergence.
 _MAX_DIMENSION_FOR_MIXED = 10
+# For differences, as shares of the scale: one that suits float64, one for float32, and one that
+# averages over the kinks of a ReLU network.
+STEPS = (0.0025, 0.07, 0.3)
 _ENTRIES_A_BATCH = 2_000_000
-
-
-def difference_step(values: ArrayLike) -> float:
-    """A step, as a share of the scale, at which the rounding of `values` swamps no derivative."""
-    is_single = np.asarray(values).dtype in (np.float32, np.float16)
-    return float(np.finfo(np.float32 if is_single else np.float64).eps ** (1 / 6))
 
 
 class FunctionField:
@@ -31,11 +28,11 @@ class FunctionField:
         centre: Floats,
         unit: Floats,
         extent: Extent,
-        step: float | None = None,
+        step: float = STEPS[0],
     ) -> None:
-        self.extent = extent
+        self.extent = extent._replace(error=max(extent.error, step**2 / 30))
         self._function, self._centre, self._unit = function, centre, unit
-        self._step = step or difference_step(function(centre[None].copy()))
+        self._step = step
         dimension = len(centre)
         pairs = combinations(range(dimension if dimension <= _MAX_DIMENSION_FOR_MIXED else 0), 2)
         self._pairs = np.array(list(pairs), int).reshape(-1, 2).T
@@ -77,6 +74,16 @@ class FunctionField:
     def inverse_on_grid(self, xs: Floats, ys: Floats) -> Floats:
         return 1 / self.tensor(grid_points(xs, ys)).reshape(len(xs), len(ys), 2)
 
+    def is_smooth(self, points: Floats) -> bool:
+        """Whether second differences at `points` are free of rounding noise and kinks."""
+        direction = self._step * np.random.default_rng(0).uniform(-1, 1, points.shape)
+        line = points + np.arange(-2, 3)[:, None, None] * direction
+        logs = np.log(speeds(self, line, direction))
+        second, fourth = (
+            np.linalg.norm(np.diff(part, len(part) - 1, 0)) for part in (logs[1:4], logs)
+        )
+        return bool(fourth < 0.3 * second + 0.2 * self._step**2 * np.sqrt(len(points)))
+
     def _differences(self, points: Floats, velocities: Floats, stencil: Floats) -> Jet:
         (count, dimension), step, (low, high) = points.shape, self._step, self.extent.bounds
         # At the edge of the domain, derivatives are taken one step inside it.
@@ -110,7 +117,7 @@ def _check_positive_definite(matrices: Floats, places: Floats) -> None:
     # Gaussian elimination on all the matrices at once: LAPACK would be called once for each.
     rest = matrices.transpose(1, 2, 0)
     sizes = np.abs(np.einsum("ddn->dn", rest))
-    skew = (rest - rest.transpose(1, 0, 2)) ** 2 <= 1e-10 * sizes * sizes[:, None]
+    skew = np.abs(rest - rest.transpose(1, 0, 2)) <= 1e-5 * (sizes + sizes[:, None])
     _refuse_unless(skew.all(axis=(0, 1)), "symmetric", places)
     for size in sizes:
         _refuse_unless(rest[0, 0] > 1e-13 * size, "positive definite", places)

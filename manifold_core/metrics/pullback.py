@@ -8,10 +8,9 @@ from numpy.typing import ArrayLike
 from manifold_core.arrays import Floats
 from manifold_core.checks import as_floats
 from manifold_core.metrics.custom import CustomMetric
-from manifold_core.metrics.function_field import difference_step
 from manifold_core.threads import lazy
 
-_ENTRIES_A_BATCH = 1_000_000
+_ENTRIES_A_BATCH = 200_000
 
 
 class PullbackMetric(CustomMetric):
@@ -40,22 +39,19 @@ class PullbackMetric(CustomMetric):
         if not (callable(decoder) and (jacobian is None or callable(jacobian))):
             raise ValueError("decoder must be callable, and so must jacobian if it is given.")
         self.decoder, self.jacobian = decoder, jacobian
-        super().__init__(self._pull_back, bounds, scale)
+        super().__init__(decoder, bounds, scale)
 
     @lazy
-    def _probe(self) -> np.ndarray:
-        return np.asarray(self.decoder(self._centre[None].copy()))
+    def _n_outputs(self) -> int:
+        return np.size(self.decoder(self._centre[None].copy()))
 
-    @property
-    def _step(self) -> float:
-        return difference_step(self._probe)
-
-    def _pull_back(self, points: Floats) -> Floats:
-        size = max(_ENTRIES_A_BATCH // (self._probe.size * self.n_features), 1)
-        slopes = (self._slopes(points[n : n + size]) for n in range(0, len(points), size))
+    def _evaluate(self, step: float, points: Floats) -> Floats:
+        points = np.clip(points, *self.bounds.T)
+        size = max(_ENTRIES_A_BATCH // (self._n_outputs * self.n_features), 1)
+        slopes = (self._slopes(step, points[n : n + size]) for n in range(0, len(points), size))
         return np.concatenate([part @ part.mT for part in slopes])
 
-    def _slopes(self, points: Floats) -> Floats:
+    def _slopes(self, step: float, points: Floats) -> Floats:
         """Jᵀ, (n_points, n_features, n_outputs)."""
         count, dimension = points.shape
         if self.jacobian is not None:
@@ -63,14 +59,14 @@ class PullbackMetric(CustomMetric):
             if (values.shape[0], values.shape[-1], values.size) != (
                 count,
                 dimension,
-                points.size * self._probe.size,
+                points.size * self._n_outputs,
             ):
                 raise ValueError(
                     f"For points of shape {points.shape}, jacobian must return the shape "
-                    f"{(count, self._probe.size, dimension)}; got {values.shape}."
+                    f"{(count, self._n_outputs, dimension)}; got {values.shape}."
                 )
             return values.reshape(count, -1, dimension).mT
-        nudges = np.diag(self._step / 3 * self._unit)
+        nudges = np.diag(step / 3 * self._unit)
         after, before = (
             np.clip(points[:, None] + side * nudges, *self.bounds.T) for side in (1, -1)
         )

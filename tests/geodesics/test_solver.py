@@ -257,3 +257,19 @@ def test_a_grid_reaches_any_distance(source, end):
     assert nodes[index] == source
     assert nodes[0] < -end < end < nodes[-1]
     assert (np.diff(nodes) > 0).all()
+
+
+def test_clusters_in_many_dimensions_are_crossed_at_the_best_places():
+    rng = np.random.default_rng(5)
+    X = rng.normal(3 * rng.normal(size=(8, 7))[np.arange(1200) % 8])
+    metric, starts, ends = DensityMetric(X), X[:12], X[rng.integers(1200, size=12)]
+    # Any route through a third row is an upper bound that owes nothing to the direct search.
+    stops = X[np.argsort(metric.log_density(X))[:40]]
+    there, onward = (
+        metric.pairwise_distances(side, stops, approximate=True) for side in (starts[:3], ends[:3])
+    )
+    lengths = metric.distance(starts, ends)
+    assert (lengths[:3] < 1.005 * (there + onward).min(axis=1)).all()
+    asymmetry = np.abs(metric.distance(ends, starts) / lengths - 1)
+    assert np.quantile(asymmetry, 0.9) < 0.005
+    assert asymmetry.max() < 0.02

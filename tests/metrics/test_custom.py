@@ -151,3 +151,23 @@ def constant(matrix):
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_relu_decoders_paths_converge_and_are_as_long_as_their_images():
+    rng = np.random.default_rng(0)
+    first, bias, second = rng.normal(size=(2, 40)), rng.normal(size=40), rng.normal(size=(40, 30))
+
+    def decoder(z):
+        return np.maximum(z @ first + bias, 0) @ second
+
+    paths = PullbackMetric(decoder, [(-3, 3)] * 2).geodesics(*rng.uniform(-2, 2, (2, 30, 2)))
+    images = decoder(paths.at(np.linspace(0, 1, 500)))
+    assert_allclose(paths.length, np.linalg.norm(np.diff(images, axis=1), axis=2).sum(axis=1), 5e-3)
+    assert paths.converged.mean() > 0.9
+
+
+def test_no_curves_and_curves_of_no_length_have_results_of_the_right_shape():
+    assert HALF_PLANE.geodesics(A[0], A[:0]).curve_covariance.shape == (0, 32, 2, 2)
+    still = HALF_PLANE.geodesics(A[0], A[0])
+    assert (still.length[0], still.length_error[0]) == (0, 0)
+    assert_allclose(still.at([0.5, 2])[0], [A[0], A[0]])
