@@ -45,9 +45,7 @@ class LocalMetric(LearnedMetric):
 
     name = "local"
     title = "Local variance"
-    description = (
-        "The LAND paper's metric: travel is cheap along the axes on which nearby points vary."
-    )
+    description = "Travel is cheap along the axes on which nearby points vary."
 
     @classmethod
     def default_scales(cls, X: Rows) -> Scales:
