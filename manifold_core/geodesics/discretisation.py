@@ -24,8 +24,8 @@ class Discretisation(NamedTuple):
 
 
 # For normal coordinates, of which a fit needs very many:
-ROUGH = Discretisation(GridResolution(0.6, 20.0, 150.0, 0.3, 0.1), 1.0)
-FAIR = Discretisation(GridResolution(0.33, 40.0, 260.0, 0.2, 0.1), 1.0)
+ROUGH = Discretisation(GridResolution(0.6, 20.0, 150.0, 0.3, 0.1), 1.0, tolerance=1e-4)
+FAIR = Discretisation(GridResolution(0.33, 40.0, 260.0, 0.2, 0.1), 1.0, tolerance=1e-4)
 FINE = Discretisation(GridResolution(0.2, 70.0, 520.0, 0.11, 0.03), 1.8, probes=120)
 # For distances within 0.5%, for initial velocities, and for distances within 2%:
 STANDARD = FINE._replace(fineness=2.2, alternatives=2)

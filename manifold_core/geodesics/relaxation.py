@@ -25,6 +25,7 @@ from manifold_core.geodesics.spacing import measure, resolve, respace
 
 _MAX_ITERATIONS = 12
 _MAX_ROUNDS = 8
+_CORNER, _HAIRPIN = 0.8, -0.5  # cosines of the turn at a node
 _HOPELESS = 1.03  # a settled route this much longer than its rival is not refined
 
 
@@ -176,8 +177,37 @@ def _iterate(
             for n in range(first + 1, last):
                 for k in range(dimension):
                     trial[n, k] = min(max(nodes[n, k] + move[n, k], bounds[0, k]), bounds[1, k])
+            _untangle(axes, nodes, trial, first, last)
         elif damping > 0 and newton_step(axes, system, first, last, 0.0, trial, hessian) < 0:
             # Damping stiffens the Hessian that the caller gets, so it is kept only where needed.
             newton_step(axes, system, first, last, damping, trial, hessian)
     midpoints, steps = segments(state.trial, unsettled[:count])
     return unsettled[:count], midpoints, steps
+
+
+@kernel
+def _untangle(axes: Axes, nodes: Floats, trial: Floats, first: int, last: int) -> None:
+    """Move a trial node to midway between its neighbours where the step has left a kink.
+
+    Nodes move across the curve, so they run into each other inside a corner that is being cut.
+    The length is not smooth there, and Newton's method would stall.
+    """
+    for _ in range(10):
+        is_tangled = False
+        for n in range(first + 1, last):
+            dot = before = after = strain_before = strain_after = 0.0
+            for k in range(len(axes)):
+                back, ahead = trial[n - 1, k] - trial[n, k], trial[n + 1, k] - trial[n, k]
+                dot, before, after = dot + back * ahead, before + back**2, after + ahead**2
+                # Positive where the step has changed a segment by over half its length.
+                old_back, old_ahead = nodes[n - 1, k] - nodes[n, k], nodes[n + 1, k] - nodes[n, k]
+                strain_before += (back - old_back) ** 2 - old_back**2 / 4
+                strain_after += (ahead - old_ahead) ** 2 - old_ahead**2 / 4
+            turn = -dot / np.sqrt(before * after + 1e-300)
+            is_ragged = turn < _CORNER or max(before, after) > 4 * min(before, after)
+            if turn < _HAIRPIN or (is_ragged and max(strain_before, strain_after) > 0):
+                is_tangled = True
+                for k in range(len(axes)):
+                    trial[n, k] = (trial[n - 1, k] + trial[n + 1, k]) / 2
+        if not is_tangled:
+            break

@@ -44,7 +44,7 @@ class DensityMetric(LearnedMetric):
     ----------
     X : (n_samples, n_features), with at most 50 features
     sigma : the kernel's width, in the data's unit; by default by leave-one-out likelihood
-    rho : the speed in empty space, without a unit; by default 0.001
+    rho : the speed in empty space, without a unit; by default 0.01
     """
 
     name = "density"

@@ -71,9 +71,9 @@ class LearnedMetric(BaseMetric):
         """σ is the bandwidth of the kernel density estimate that best predicts unseen rows."""
         cloud = as_cloud(X)
         sigma = cloud.structure[1]
-        rho = 1e-3 * cls.typical_rho(cloud, sigma)
+        rho = 0.01 * cls.typical_rho(cloud, sigma)
         return Scales(
-            sigma, rho, (sigma / 3, max(8 * sigma, 2 * cloud.radius)), (rho / 1e3, rho * 1e5)
+            sigma, rho, (sigma / 3, max(8 * sigma, 2 * cloud.radius)), (rho / 1e4, rho * 1e4)
         )
 
     @classmethod

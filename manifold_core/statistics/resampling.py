@@ -114,17 +114,19 @@ def resampled_metrics(
 
 
 def bootstrap_interval(estimate: Floats, resampled: Floats, level: float) -> tuple[Floats, Floats]:
-    """The basic bootstrap interval, on the logarithm of a positive `estimate`.
+    """The basic bootstrap interval, on the reciprocal of a positive `estimate`.
 
     A shortest path through a noisy metric is biased, and each resample repeats that bias.
     Reflecting the resamples about the estimate removes it, where their own range would double it.
-    The interval is then stretched, if need be, to hold the estimate.
+    The reciprocal tames the few resamples in which a gap opens. The interval is then stretched, if
+    need be, to hold the estimate.
     """
     if not 0 < level < 1:
         raise ValueError(f"level must lie between 0 and 1; got {level!r}.")
-    errors = np.log(resampled + 1e-300) - np.log(estimate + 1e-300)
-    tails = [(1 + level) / 2, (1 - level) / 2]
-    low, high = estimate * np.exp(-np.quantile(errors, tails, axis=0, method="weibull"))
+    ratios = (estimate + 1e-300) / (resampled + 1e-300)
+    tails = np.quantile(ratios, [(1 - level) / 2, (1 + level) / 2], axis=0, method="weibull")
+    # Resamples that come out shorter have no such tail, and are reflected as they are.
+    low, high = estimate / (2 - tails[0]), estimate * tails[1]
     return np.minimum(low, estimate), np.maximum(high, estimate)
 
 
