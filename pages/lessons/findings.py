@@ -5,7 +5,7 @@ from manifold_core.backend.likelihood import Sweep
 from manifold_core.folds import compare
 
 from ..common.fitting import signed
-from ..common.verdicts import verdict, with_error
+from ..common.verdicts import lead_text, verdict
 
 REGIONS = ("too small", "supported", "too large")
 # Error rates closer than this are called level: on 400 digits it is about one standard error.
@@ -28,18 +28,18 @@ def of_curve(found: Sweep) -> list[str]:
         if missing
         else "All three regions appear, as reported."
     )
-    loss = compare(best, found.first.best_scores("train"))
+    change = compare(found.first.best_scores("train"), best)
     choice = f"Held-out points choose σ = {held['sigma']:.3g}"
     if held["sigma"] == trained["sigma"]:
         choice += ", and so do the training points: choosing on them does no harm here."
     else:
         choice += (
-            f". The training points choose {trained['sigma']:.3g}, which predicts "
-            f"worse in mean log-likelihood by {with_error(*loss)}. "
+            f". The training points choose {trained['sigma']:.3g}, which changes the mean "
+            f"held-out log-likelihood by {lead_text(change)}. "
         )
         choice += (
             "That is beyond two standard errors: unlike the authors, we see overfitting."
-            if loss.verdict == "better"
+            if change.verdict == "worse"
             else "That is within two standard errors, so choosing on them does little harm here."
         )
     rivals = verdict(best, found.references, "At its best the LAND")

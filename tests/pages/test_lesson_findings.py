@@ -32,7 +32,7 @@ def test_overfitting_and_a_missing_region_are_reported():
     found = curve([0.0, -1.0, -1.9], ["too small", "supported", "supported"])
     regions, choice, _ = findings.of_curve(found)
     assert "do not reproduce: no σ tried is “too large”" in regions
-    assert "worse in mean log-likelihood by 1.50" in choice
+    assert "held-out log-likelihood by −1.50" in choice
     assert "we see overfitting" in choice
 
 
