@@ -6,13 +6,14 @@ from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from manifold_core.analysis.compression import compress
 from manifold_core.analysis.density import Components, PointDensity
 from manifold_core.analysis.neighbors import MAX_REFERENCE_ROWS
 from manifold_core.analysis.record import Candidate, DensityName, Selection
-from manifold_core.arrays import Floats
+from manifold_core.arrays import Floats, Integers
 from manifold_core.baselines.density import (
     fit_gaussian_mixture_by_bic,
     fit_kernel_density,
@@ -22,6 +23,7 @@ from manifold_core.data.survey import sample_rows
 from manifold_core.folds import Comparison, HeldOut, compare, split, thin
 from manifold_core.land import LAND, MAX_FEATURES, held_out_scores, suggest_n_components
 from manifold_core.metrics import LearnedMetric, learn_metric
+from manifold_core.threads import map_on_cores
 
 Progress: TypeAlias = Callable[[float, str], None]
 
@@ -39,7 +41,8 @@ def select_density(
     """Learn the metric from `points`, and the density from those that are `usual`.
 
     The baselines are cheap, and are cross-validated at once. A LAND gets a trial on one fold first,
-    and is cross-validated only if that leaves it within a standard error of the better baseline.
+    against the better baseline. In 2-D it goes on if it is within a standard error. Above that,
+    where it costs far more and loses more in storage, it must be a standard error ahead.
     """
     progress(0.0, "Choosing the metric")
     metric, count = learn_metric(points), suggest_n_components(usual)
@@ -63,18 +66,21 @@ def select_density(
         return replace(found, remark=remark), densities[best]
 
     widening, n_rows, lead = _trial(metric, count, compared, best, progress)
-    if lead.lead > lead.error:
+    is_2d = X.shape[1] == 2
+    if lead.lead > (lead.error if is_2d else -lead.error):
         trial = Candidate("land", count, n_rows, None, *lead)
         remark = "The LAND had a quick trial, on one fold."
         return replace(found, candidates=(*found.candidates, trial), remark=remark), densities[best]
 
     progress(0.65, "Cross-validating a LAND")
     sizes["land"] = count
-    scores["land"] = held_out_scores(_land(metric, count, compared, widening), compared)
+    land = _land(metric, count, compared, widening)
+    scores["land"] = held_out_scores(land, compared) if is_2d else _previews(land, compared)
     if scores["land"].mean > scores[best].mean:
         progress(0.85, "Fitting the LAND")
+        land = _land(metric, count, thin(X), widening)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            land = _land(metric, count, thin(X), widening).fit(X)
+            land = land.fit(X) if is_2d else land.preview(X)
         densities["land"], loss = compress(land, X)
         # What would be adopted is the stored copy, so that is what must win.
         scores["land"] = replace(scores["land"], scores=scores["land"].scores - loss)
@@ -113,10 +119,27 @@ def _trial(
     for done, widening in enumerate(widenings):
         progress(0.35 + 0.3 * done / len(widenings), "Trying a LAND")
         land = _land(metric, count, X[train], widening).preview(X[train])
-        tried[widening] = HeldOut(test, land.score_samples(X[test]))
+        tried[widening] = _scored(land, X, test)
     best = max(tried, key=lambda widening: tried[widening].mean)
     other = HeldOut(test, _fit_baseline(rival, X[train]).log_density(X[test]))
     return best, len(test), compare(other, tried[best])
+
+
+def _previews(land: LAND, X: Floats) -> HeldOut:
+    """Cross-validation of quick fits, whose means stay where they started."""
+    folds = map_on_cores(
+        lambda fold: _scored(clone(land).preview(X[fold[0]]), X, fold[1]), split(X, _N_FOLDS)
+    )
+    return HeldOut(
+        np.concatenate([fold.rows for fold in folds]),
+        np.concatenate([fold.scores for fold in folds]),
+        float(np.linalg.norm([fold.numerical_error for fold in folds]) / len(folds)),
+    )
+
+
+def _scored(land: LAND, X: Floats, rows: Integers) -> HeldOut:
+    error = np.linalg.norm(land.weights_ * land.normaliser_errors_ / land.normalisers_)
+    return HeldOut(rows, land.score_samples(X[rows]), float(error))
 
 
 def _ranked(

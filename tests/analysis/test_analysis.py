@@ -108,17 +108,17 @@ def test_a_stored_land_is_close_to_the_land():
     assert loss < 0.05
 
 
-@pytest.mark.parametrize(("handicap", "adopted"), [(1, True), (-1, False)])
-def test_the_land_is_adopted_when_it_predicts_best(monkeypatch, handicap, adopted):
+@pytest.mark.parametrize(("width", "handicap"), [(2, 1), (2, -1), (3, 1)])
+def test_the_land_is_adopted_when_it_predicts_best(monkeypatch, width, handicap):
     def baselines(*arguments, real=selection.reference_held_out):
         return {n: replace(s, scores=s.scores - handicap) for n, s in real(*arguments).items()}
 
     monkeypatch.setattr(selection, "reference_held_out", baselines)
-    monkeypatch.setattr(selection, "_trial", lambda *_: (2.0, 12, selection.Comparison(0, 1)))
-    X = np.random.default_rng(0).normal(size=(60, 2))
+    monkeypatch.setattr(selection, "_trial", lambda *_: (2.0, 12, selection.Comparison(-2, 1)))
+    X = np.random.default_rng(0).normal(size=(60, width))
     analysis = load_analysis(analyse(X).to_bytes())
-    assert ("(LAND) of 1 component is adopted" in analysis.summary["Density"]) == adopted
-    truth = multivariate_normal(np.zeros(2)).logpdf(X).mean()
+    assert ("(LAND) of 1 component is adopted" in analysis.summary["Density"]) == (handicap > 0)
+    truth = multivariate_normal(np.zeros(width)).logpdf(X).mean()
     assert analysis.rows["log_density"].mean() == pytest.approx(truth, abs=0.3)
 
 

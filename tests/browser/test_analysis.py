@@ -5,7 +5,6 @@ from playwright.sync_api import expect
 
 from manifold_core.analysis import load_analysis
 from tests.analysis.samples import HOSTILE, birds
-from tests.browser.waiters import wait_for_plot
 
 
 def send(page, holder, name, text):
@@ -63,6 +62,6 @@ def test_a_table_is_analysed_scored_saved_and_handed_on(page, tmp_path):
     expect(saved.get_by_role("link")).to_have_text(["copy"])
 
     page.goto(report.as_uri())
-    wait_for_plot(page, "#figure-2")
+    expect(page.locator(".js-plotly-plot .cartesianlayer")).to_have_count(3)
     expect(page.locator("main")).to_contain_text(HOSTILE)
     expect(page.locator("main")).to_contain_text("New rows from new.csv")
