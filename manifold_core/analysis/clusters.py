@@ -17,7 +17,7 @@ _MAX_RANKED_CELLS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Clusters:
+class ClusterRule:
     """Labelled rows. Any row takes the label of the nearest, if that is within its `reach`.
 
     Clusters are numbered from 1, for the largest. Distances are measured along `axes`.

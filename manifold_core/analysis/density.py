@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import gammaln, logsumexp
 
 from manifold_core.analysis.neighbors import blocks
-from manifold_core.analysis.projection import Projection
+from manifold_core.analysis.projection import Preprocessing
 from manifold_core.analysis.whitening import Whitening
 from manifold_core.arrays import Floats
 from manifold_core.data.survey import sample_rows
@@ -77,13 +77,13 @@ class Density:
     residual: Whitening | None
 
     @classmethod
-    def extending(cls, kept: PointDensity, projection: Projection, scaled: Floats) -> Self:
+    def extending(cls, kept: PointDensity, projection: Preprocessing, scaled: Floats) -> Self:
         """`kept`, with the other directions fitted to the rows `scaled`."""
         rank = _rank_left(projection)
         rows = sample_rows(len(scaled), max(_MAX_RESIDUAL_CELLS // scaled.shape[1], 300))
         return cls(kept, Whitening.fit(projection.residuals(scaled[rows]), rank) if rank else None)
 
-    def log_density(self, projection: Projection, scaled: Floats) -> Floats:
+    def log_density(self, projection: Preprocessing, scaled: Floats) -> Floats:
         """For each unit of the columns' own."""
         found = self.kept.log_density(projection.points(scaled)) - np.log(projection.scale).sum()
         if self.residual is None:
@@ -94,7 +94,7 @@ class Density:
         return found + standard - self.residual.log_volume(rank)
 
 
-def _rank_left(projection: Projection) -> int:
+def _rank_left(projection: Preprocessing) -> int:
     return projection.basis.shape[1] - projection.basis.shape[0]
 
 

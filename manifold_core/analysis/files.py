@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from manifold_core.analysis import archive
-from manifold_core.analysis.record import Fit, Scores
+from manifold_core.analysis.record import Fit, RowScores
 from manifold_core.analysis.validation import check_fit
 from manifold_core.arrays import Floats, Integers
 from manifold_core.data import limits
@@ -56,14 +56,14 @@ class Saved:
     title: str
     false_alarm_rate: float
     fit: Fit
-    scores: Scores
+    scores: RowScores
     columns: tuple[SavedColumn, ...]
     index_name: str | None
     index_numbers: Integers | None
     index_texts: tuple[str, ...]
 
 
-def pack(table: Table, index: pd.Index, fit: Fit, scores: Scores, rate: float) -> bytes:
+def pack(table: Table, index: pd.Index, fit: Fit, scores: RowScores, rate: float) -> bytes:
     """The file's content."""
     if fit.density is None:
         raise ValueError("This analysis is not finished, and cannot be saved yet.")
@@ -85,7 +85,7 @@ def pack(table: Table, index: pd.Index, fit: Fit, scores: Scores, rate: float) -
     return content
 
 
-def unpack(source: Path | bytes) -> tuple[Table, pd.Index, Fit, Scores, float]:
+def unpack(source: Path | bytes) -> tuple[Table, pd.Index, Fit, RowScores, float]:
     """What `pack` was given."""
     _check_size(len(source) if isinstance(source, bytes) else source.stat().st_size, MAX_BYTES)
     content = source if isinstance(source, bytes) else source.read_bytes()
@@ -133,7 +133,7 @@ def _saved(column: Column, cells: pd.Series) -> SavedColumn:
     return SavedColumn(column.name, column.role, None, tuple(map(str, texts)), codes)
 
 
-def _restored(saved: Saved) -> tuple[Table, pd.Index, Fit, Scores, float]:
+def _restored(saved: Saved) -> tuple[Table, pd.Index, Fit, RowScores, float]:
     cells = {
         column.name: np.array([*column.texts, None], dtype=object)[column.codes]
         if column.numbers is None

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from manifold_core.analysis.clusters import NOISE
-from manifold_core.analysis.record import Candidate, Selection
+from manifold_core.analysis.record import Candidate, DensitySelection
 from manifold_core.arrays import Booleans
 from manifold_core.data.table import as_text, listed
 from manifold_core.folds import Comparison
@@ -142,7 +142,7 @@ def _outliers(analysis: "Analysis") -> str:
     return " ".join(parts)
 
 
-def _density(selection: Selection) -> str:
+def _density(selection: DensitySelection) -> str:
     adopted, *others = selection.candidates
     leads = []
     for other in others:
@@ -157,7 +157,7 @@ def _density(selection: Selection) -> str:
     return text.replace("LAND", LAND_IN_FULL, 1)
 
 
-def _metric(selection: Selection) -> str:
+def _metric(selection: DensitySelection) -> str:
     family = FAMILIES.get(selection.metric)
     title = family.title if family else selection.metric
     return (

@@ -15,7 +15,7 @@ _MAX_COORDINATE = 1e100
 
 
 @dataclass(frozen=True, eq=False)
-class Projection:
+class Preprocessing:
     """The numbers of a `Prepared`, without its rows."""
 
     names: ColumnNames

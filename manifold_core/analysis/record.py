@@ -5,10 +5,10 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from manifold_core.analysis.clusters import Clusters
+from manifold_core.analysis.clusters import ClusterRule
 from manifold_core.analysis.density import Density
 from manifold_core.analysis.outliers import OutlierDetector
-from manifold_core.analysis.projection import Projection
+from manifold_core.analysis.projection import Preprocessing
 from manifold_core.arrays import Floats, Integers
 from manifold_core.data.prepared import Method, Scaling
 
@@ -16,7 +16,7 @@ DensityName: TypeAlias = Literal["gaussian_mixture", "kernel_density", "land"]
 
 
 @dataclass(frozen=True)
-class Choices:
+class AnalysisChoices:
     """How the points were made and clustered. The user may have given either number."""
 
     method: Method
@@ -50,7 +50,7 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Selection:
+class DensitySelection:
     """The metric, the LAND's number of components, and the densities with the adopted one first.
 
     `storage_loss` is the mean log-likelihood that a LAND loses by being stored, where measured.
@@ -66,7 +66,7 @@ class Selection:
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class RowScores:
     """What the fitted models say of some rows."""
 
     cluster: Integers
@@ -83,17 +83,17 @@ class Scores:
 class Fit:
     """The fitted numbers. The last three are None until a running analysis has reached them."""
 
-    choices: Choices
-    projection: Projection
+    choices: AnalysisChoices
+    projection: Preprocessing
     detector: OutlierDetector
-    clusters: Clusters
+    clusters: ClusterRule
     stability: Floats | None = None
-    selection: Selection | None = None
+    selection: DensitySelection | None = None
     density: Density | None = None
 
-    def scores(self, scaled: Floats) -> Scores:
+    def scores(self, scaled: Floats) -> RowScores:
         """Of rows from `projection.scaled`."""
-        return Scores(
+        return RowScores(
             self.clusters.predict(scaled),
             self.detector.score(scaled),
             self.density and self.density.log_density(self.projection, scaled),

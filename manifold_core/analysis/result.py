@@ -4,7 +4,7 @@ import numbers
 import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike
 from manifold_core.analysis import files, findings
 from manifold_core.analysis.attribution import Attribution
 from manifold_core.analysis.clusters import NOISE, contrasts
-from manifold_core.analysis.record import Choices, Fit, Scores
+from manifold_core.analysis.record import AnalysisChoices, Fit, RowScores
 from manifold_core.data import Table
 from manifold_core.threads import lazy, serial_libraries
 
-Rows = Table | pd.DataFrame | ArrayLike
+Rows: TypeAlias = Table | pd.DataFrame | ArrayLike
 
 FALSE_ALARM_RATE = 0.01
 RATE_RANGE = (0.0001, 0.25)
@@ -39,7 +39,7 @@ class Analysis:
     table: Table = field(repr=False)
     index: pd.Index = field(repr=False)
     fit: Fit = field(repr=False)
-    scores: Scores = field(repr=False)
+    scores: RowScores = field(repr=False)
     false_alarm_rate: float = FALSE_ALARM_RATE
 
     def __post_init__(self) -> None:
@@ -58,7 +58,7 @@ class Analysis:
         return self.fit.projection.names.chosen
 
     @property
-    def choices(self) -> Choices:
+    def choices(self) -> AnalysisChoices:
         return self.fit.choices
 
     @property
@@ -92,12 +92,12 @@ class Analysis:
         return self.results(table, scores).set_axis(own_index(new_rows, table))
 
     @serial_libraries()
-    def match_and_score(self, new_rows: Rows) -> tuple[Table, Scores]:
+    def match_and_score(self, new_rows: Rows) -> tuple[Table, RowScores]:
         """The part of `score` that does not depend on the false-alarm rate."""
         table = self.fit.projection.names.new_rows(new_rows)
         return table, self.fit.scores(self.fit.projection.scaled(table.features))
 
-    def results(self, table: Table, scores: Scores, most: int = MAX_EXPLAINED) -> pd.DataFrame:
+    def results(self, table: Table, scores: RowScores, most: int = MAX_EXPLAINED) -> pd.DataFrame:
         """The rest of `score`, indexed like `table.features`, with `most` outliers explained."""
         found = pd.DataFrame(
             {
@@ -113,7 +113,7 @@ class Analysis:
         return found.assign(responsible_columns=reasons.reindex(found.index, fill_value=""))
 
     @serial_libraries()
-    def reasons(self, table: Table, scores: Scores, most: int) -> pd.DataFrame:
+    def reasons(self, table: Table, scores: RowScores, most: int) -> pd.DataFrame:
         """For the `most` extreme outliers, each responsible `column`, its `value`, and the value
         `expected` from similar rows. The index is that of `table.features`."""
         order = scores.above(self.threshold)[:most]

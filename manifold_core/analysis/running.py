@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from manifold_core.analysis.clusters import Clusters
+from manifold_core.analysis.clusters import ClusterRule
 from manifold_core.analysis.density import Density
 from manifold_core.analysis.outliers import OutlierDetector
-from manifold_core.analysis.projection import Projection
-from manifold_core.analysis.record import Choices, Fit
+from manifold_core.analysis.projection import Preprocessing
+from manifold_core.analysis.record import AnalysisChoices, Fit
 from manifold_core.analysis.result import FALSE_ALARM_RATE, Analysis, Rows, check_rate, own_index
 from manifold_core.analysis.selection import Progress, select_density
 from manifold_core.data import Prepared, Table, as_table, prepare, suggest_dimensions
@@ -72,13 +72,13 @@ def analyse(
     clustered = data.all_columns @ axes.T
     clusterer = GeodesicClustering(n_clusters).fit(clustered)
     progress(0.08, "Finding outliers")
-    projection = Projection.of(data)
+    projection = Preprocessing.of(data)
     scaled = projection.scaled(data.table.features)
     fit = Fit(
         _choices(data, suggestion, n_clusters != "auto"),
         projection,
         OutlierDetector.fit(scaled, data.scaling == "standardize"),
-        Clusters.of(axes, clustered, clusterer.labels_),
+        ClusterRule.of(axes, clustered, clusterer.labels_),
     )
     index = (
         data.table.features.index if isinstance(table, Prepared) else own_index(table, data.table)
@@ -141,7 +141,9 @@ def _prepared(
     return prepare(source, columns=names, n_dimensions=count, trim=True), suggestion
 
 
-def _choices(data: Prepared, suggestion: DimensionSuggestion, clusters_given: bool) -> Choices:
+def _choices(
+    data: Prepared, suggestion: DimensionSuggestion, clusters_given: bool
+) -> AnalysisChoices:
     reason, chosen = suggestion.explanation, data.n_dimensions == kept_dimensions(suggestion)
     if not chosen:
         reason = f"That number was given; {kept_dimensions(suggestion)} would have been chosen."
@@ -149,7 +151,7 @@ def _choices(data: Prepared, suggestion: DimensionSuggestion, clusters_given: bo
         reason += f" Only {MAX_FEATURES} are kept, as a density cannot be estimated well in more."
     trimmed = data.trim and data.far_rows > 0
     notes = data.notes + ["Far outliers are left out of the fits, but are scored."] * trimmed
-    return Choices(
+    return AnalysisChoices(
         data.method,
         data.scaling,
         trimmed,

@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from manifold_core.analysis.compression import compress
 from manifold_core.analysis.density import Components, PointDensity
 from manifold_core.analysis.neighbors import MAX_REFERENCE_ROWS
-from manifold_core.analysis.record import Candidate, DensityName, Selection
+from manifold_core.analysis.record import Candidate, DensityName, DensitySelection
 from manifold_core.arrays import Floats, Integers
 from manifold_core.baselines.density import (
     fit_gaussian_mixture_by_bic,
@@ -37,7 +37,7 @@ _WIDENINGS = (2.0, 1.0, 4.0)
 
 def select_density(
     points: Floats, usual: Floats, progress: Progress
-) -> tuple[Selection, PointDensity]:
+) -> tuple[DensitySelection, PointDensity]:
     """Learn the metric from `points`, and the density from those that are `usual`.
 
     The baselines are cheap, and are cross-validated at once. A LAND gets a trial on one fold first,
@@ -60,7 +60,7 @@ def select_density(
     sizes = {name: len(density.gaussians.weights) for name, density in densities.items()}
     best = max(scores, key=lambda name: scores[name].mean)
     scales = _rounded(metric.sigma), _rounded(metric.rho)
-    found = Selection(metric.name, *scales, count, _ranked(scores, sizes), None, "")
+    found = DensitySelection(metric.name, *scales, count, _ranked(scores, sizes), None, "")
     if X.shape[1] > MAX_FEATURES:
         remark = f"A LAND was not tried, as it takes at most {MAX_FEATURES} dimensions."
         return replace(found, remark=remark), densities[best]

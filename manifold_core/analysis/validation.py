@@ -5,7 +5,7 @@ import numpy as np
 from manifold_core.analysis.clusters import NOISE
 from manifold_core.analysis.neighbors import MAX_REFERENCE_ROWS
 from manifold_core.analysis.outliers import N_NEIGHBORS
-from manifold_core.analysis.record import Fit, Scores
+from manifold_core.analysis.record import Fit, RowScores
 from manifold_core.analysis.whitening import Whitening
 from manifold_core.checks import MAX_DIMENSION
 from manifold_core.data import Table
@@ -14,7 +14,7 @@ from manifold_core.statistics.clustering.estimator import MAX_CLUSTERS
 _MAX_ROWS = 2 * MAX_REFERENCE_ROWS
 
 
-def check_fit(fit: Fit, scores: Scores, table: Table, n_rows: int) -> None:
+def check_fit(fit: Fit, scores: RowScores, table: Table, n_rows: int) -> None:
     """Raise ValueError unless every array has its shape and its range."""
     projection, detector, clusters, density = (
         fit.projection,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from manifold_core.analysis import Analysis, analyse
-from manifold_core.analysis.record import Scores
+from manifold_core.analysis.record import RowScores
 from manifold_core.analysis.running import kept_dimensions, measured_columns
 from manifold_core.backend import memory, saved_analyses, uploads
 from manifold_core.backend.cache import Call, cached
@@ -57,7 +57,7 @@ def plan(source: DataSpec, given: dict[str, Any], n_clusters: Count) -> Analysis
         lambda: _positions(table, measured_columns(table)),
         lambda _: 0,
     )
-    spec = replace(source, **{"columns": columns, "trim": True} | given)
+    spec = replace(replace(source, columns=columns, trim=True), **given)
     if "n_dimensions" not in given:
         spec = replace(spec, n_dimensions=kept_dimensions(dimension_suggestion(spec)))
     if spec.columns == default_positions(source) and "columns" not in given:
@@ -102,7 +102,7 @@ def analysed(spec: AnalysisSpec) -> Analysis:
 
 
 @cached
-def scored(source: AnalysisSpec | StoredKey, new: StoredKey) -> tuple[Table, Scores]:
+def scored(source: AnalysisSpec | StoredKey, new: StoredKey) -> tuple[Table, RowScores]:
     """The rows of an upload, matched to the analysis's columns, and their scores."""
     report(None, "Scoring the new rows")
     analysis = finished(source) if isinstance(source, StoredKey) else analysed(source)

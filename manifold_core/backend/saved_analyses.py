@@ -4,8 +4,6 @@ Each is stored as a data set of its own rows, with the analysis's file beside th
 upload's owner, key and quota, the other pages can open it, and it outlasts its source.
 """
 
-from dataclasses import replace
-
 from manifold_core.analysis import Analysis, load_analysis
 from manifold_core.backend import blobs, memory, uploads
 
@@ -16,8 +14,9 @@ def save(analysis: Analysis, title: str, owner: str) -> str:
     """Keep an analysis under a name, and return its key."""
     if not title.strip():
         raise ValueError("Give the analysis a name.")
-    table = replace(analysis.table, remarks=())
-    return uploads.store_table(table, title, owner, {FILE: analysis.to_bytes()})
+    content = analysis.to_bytes()
+    # The file's own table has no facts about columns that the analysis left behind.
+    return uploads.store_table(load_analysis(content).table, title, owner, {FILE: content})
 
 
 def is_analysis(upload: uploads.Upload) -> bool:

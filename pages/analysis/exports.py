@@ -45,7 +45,7 @@ def cross_table(view: View) -> pd.DataFrame:
 
 def script(view: View) -> str:
     analysis = ready(view)
-    if isinstance(view.given(source), StoredKey):
+    if isinstance(source(view), StoredKey):
         lines = "from manifold_core import load_analysis\n\n"
         lines += comment("Download the analysis file, and give its name here.")
         lines += 'analysis = load_analysis("saved.analysis")\n'

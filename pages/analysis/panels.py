@@ -103,5 +103,10 @@ def _handed_on(view: View, analysis: Analysis) -> html.P | None:
         return html.P(["The other pages have other settings. ", use], className="help")
     gaussians_won = analysis.fit.selection.candidates[0].name == "gaussian_mixture"
     density = link("Density", "/density", {SHOW: "gaussian_mixture"} if gaussians_won else None)
-    pages = [link("Geodesics", "/geodesics"), ", ", link("Likelihood", "/likelihood"), " and "]
+    pages: list[Any] = [
+        link("Geodesics", "/geodesics"),
+        ", ",
+        link("Likelihood", "/likelihood"),
+        " and ",
+    ]
     return html.P([*pages, density, " now open on these choices."], className="help")

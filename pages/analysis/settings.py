@@ -93,7 +93,7 @@ def source(view: View) -> AnalysisSpec | StoredKey:
 
 
 def finished(view: View) -> Analysis | None:
-    found = analyses.finished(view.given(source))
+    found = analyses.finished(source(view))
     return found and found.with_false_alarm_rate(float(view[RATE]))
 
 
@@ -113,7 +113,7 @@ def ready(view: View) -> Analysis:
 
 def adopted(view: View, analysis: Analysis) -> dict[Setting[Any], Any]:
     """The settings with which the other pages show the analysis's points, metric and counts."""
-    named, selection = view.given(source), analysis.fit.selection
+    named, selection = source(view), analysis.fit.selection
     if isinstance(named, StoredKey):
         fields = analyses.choices_of(analysis, source_table(view))
     else:
@@ -128,13 +128,11 @@ def adopted(view: View, analysis: Analysis) -> dict[Setting[Any], Any]:
     return changes | dict(zip(MODEL, values, strict=True))
 
 
-JOB = Job("analysis", lambda view: analyses.work(view.given(source)), label="Analysis")
+JOB = Job("analysis", lambda view: analyses.work(source(view)), label="Analysis")
 SCORING = Job(
     "scoring",
     lambda view: (
-        analyses.scored.call(view.given(source), StoredKey(view[NEW_ROWS]))
-        if view[NEW_ROWS]
-        else None
+        analyses.scored.call(source(view), StoredKey(view[NEW_ROWS])) if view[NEW_ROWS] else None
     ),
     label="New rows",
 )

@@ -8,14 +8,14 @@ import pandas as pd
 from manifold_core.analysis import Analysis
 from manifold_core.analysis.clusters import NOISE
 from manifold_core.analysis.findings import number, percent
-from manifold_core.analysis.record import Scores
+from manifold_core.analysis.record import RowScores
 from manifold_core.arrays import Floats, Integers
 from manifold_core.data import Table
 
 from .points import SYMBOLS, hover_text, short_names, shown_rows
 from .theme import BLUE, CATEGORIES, GREY, INK, VERMILION, Figure, Trace, figure, plain, typed
 
-NewRows = tuple[Table, Scores]
+NewRows = tuple[Table, RowScores]
 
 MAX_PROFILE_COLUMNS = 12
 MAX_MARKED = 300
@@ -151,7 +151,7 @@ def _plane(analysis: Analysis, table: Table) -> Floats:
     return projection.points(projection.scaled(table.features))[:, :2]
 
 
-def _most_extreme(analysis: Analysis, scores: Scores) -> Integers:
+def _most_extreme(analysis: Analysis, scores: RowScores) -> Integers:
     return scores.above(analysis.threshold)[:MAX_MARKED]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from manifold_core.analysis import Analysis
 from manifold_core.analysis.clusters import NOISE
 from manifold_core.analysis.findings import STABLE, counted, described, fixed, number, percent
-from manifold_core.analysis.record import Scores
+from manifold_core.analysis.record import RowScores
 from manifold_core.data import Table
 from manifold_core.data.table import as_text
 from manifold_core.metrics import FAMILIES
@@ -97,7 +97,7 @@ def outlier_table(analysis: Analysis, most: int = MAX_LISTED) -> TextTable:
 
 
 def new_rows_table(
-    analysis: Analysis, table: Table, scores: Scores, most: int = MAX_LISTED
+    analysis: Analysis, table: Table, scores: RowScores, most: int = MAX_LISTED
 ) -> TextTable:
     """The least ordinary of some new rows."""
     total, flagged = len(scores.cluster), len(scores.above(analysis.threshold))
@@ -157,7 +157,7 @@ def _cross_table(analysis: Analysis, label: str) -> TextTable:
 
 
 def _lines(
-    analysis: Analysis, table: Table, scores: Scores, rows: np.ndarray
+    analysis: Analysis, table: Table, scores: RowScores, rows: np.ndarray
 ) -> tuple[list[str], list[list[str]]]:
     """A wide table shows only the values of the responsible columns."""
     reasons = analysis.reasons(table, scores, len(rows))
