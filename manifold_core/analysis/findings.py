@@ -118,7 +118,8 @@ def _outliers(analysis: "Analysis") -> str:
     width = len(analysis.columns)
     gross = int((scores.outlier_score > max(detector.gross, analysis.threshold)).sum())
     parts = [
-        f"{flagged:,} of the {n_rows:,} rows {'is' if flagged == 1 else 'are'} flagged, judged on "
+        f"{f'{flagged:,}' if flagged else 'None'} of the {n_rows:,} rows "
+        f"{'are' if flagged > 1 else 'is'} flagged, judged on "
         f"{'both' if width == 2 else f'all {width:,}'} columns."
     ]
     if detector.can_calibrate(rate):

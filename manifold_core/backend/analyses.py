@@ -12,6 +12,7 @@ from manifold_core.backend.datasets import (
     DataSpec,
     default_positions,
     dimension_suggestion,
+    positions_of,
     prepared,
     table_of,
 )
@@ -54,7 +55,7 @@ def plan(source: DataSpec, given: dict[str, Any], n_clusters: Count) -> Analysis
     columns = memory.remember(
         source.dataset_id,
         ("measured", source),
-        lambda: _positions(table, measured_columns(table)),
+        lambda: positions_of(measured_columns(table), table),
         lambda _: 0,
     )
     spec = replace(replace(source, columns=columns, trim=True), **given)
@@ -69,7 +70,7 @@ def choices_of(analysis: Analysis, table: Table) -> dict[str, Any]:
     """The fields of a `DataSpec` that give the analysis's points from `table`."""
     names = ("method", "scaling", "trim", "n_dimensions")
     fields = {name: getattr(analysis.choices, name) for name in names}
-    return fields | {"columns": _positions(table, list(analysis.columns))}
+    return fields | {"columns": positions_of(analysis.columns, table)}
 
 
 def work(source: AnalysisSpec | StoredKey) -> Call[Analysis] | None:
@@ -109,7 +110,3 @@ def scored(source: AnalysisSpec | StoredKey, new: StoredKey) -> tuple[Table, Row
     if analysis is None:
         raise uploads.MissingDataError
     return analysis.match_and_score(table_of(DataSpec(new.key)))
-
-
-def _positions(table: Table, names: list[str]) -> tuple[int, ...]:
-    return tuple(table.frame.columns.get_indexer(names).tolist())

@@ -1,6 +1,7 @@
 """`DataSpec` names a data set and its preparation; `prepared` turns the name into points."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from manifold_core.backend import memory, uploads
@@ -101,12 +102,17 @@ def _load(source: DataSpec, progress: Progress | None = None) -> Table:
         raise
 
 
+def positions_of(names: Sequence[str], table: Table) -> tuple[int, ...]:
+    """The columns of these names, as a `DataSpec` has them; −1 for one that is absent."""
+    return tuple(table.frame.columns.get_indexer(names).tolist())
+
+
 def default_positions(spec: DataSpec) -> tuple[int, ...]:
     """What `columns` stands for when it is None."""
 
     def make() -> tuple[int, ...]:
         table = table_of(spec)
-        return tuple(table.frame.columns.get_indexer(default_columns(table)).tolist())
+        return positions_of(default_columns(table), table)
 
     return memory.remember(spec.dataset_id, ("columns", spec.source), make, lambda _: 0)
 

@@ -1,7 +1,6 @@
 """The settings that say which points are studied. Every page reads its data through them."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
@@ -97,10 +96,6 @@ def _dimension_limits(view: View) -> tuple[int, int]:
 def source_table(view: View) -> Table:
     """The current table as it was read or generated, before any column is chosen."""
     return table_of(source_spec(view))
-
-
-def positions_of(names: Sequence[str], table: Table) -> tuple[int, ...]:
-    return tuple(table.frame.columns.get_indexer(names).tolist())
 
 
 def _shape(view: View) -> Shape:

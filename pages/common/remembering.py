@@ -6,9 +6,9 @@ from contextlib import suppress
 import numpy as np
 
 from manifold_core.backend import uploads
-from manifold_core.backend.datasets import DataSpec, table_of
+from manifold_core.backend.datasets import DataSpec, positions_of, table_of
 
-from .data import COLOUR, COLUMNS, DATASET, TRIM, current_data, positions_of, source_table
+from .data import COLOUR, COLUMNS, DATASET, TRIM, current_data, source_table
 from .settings import SETTINGS, Setting, View
 
 Address = dict[str, str]

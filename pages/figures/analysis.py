@@ -72,6 +72,7 @@ def profiles_figure(analysis: Analysis) -> Figure:
         "texttemplate": "%{text}" if medians.shape[1] <= _MAX_LABELLED_CLUSTERS else "",
         "textfont": {"color": INK, "size": 13},
         "x0": 1,
+        "showscale": medians.shape[1] > 1,
         "zmin": 0,
         "zmax": 1,
         "xgap": 2,
@@ -128,8 +129,8 @@ def scores_figure(analysis: Analysis) -> Figure:
         "Rows",
         revision=repr((low, high)),
         equal_axes=False,
-        xaxis=axis,
-        yaxis=axis | {"dtick": 1},
+        xaxis=axis | {"range": [low - 2 * width, high + 2 * width]},
+        yaxis=axis | {"dtick": 1 if counts.max() >= 10 else "D2"},
     )
 
 

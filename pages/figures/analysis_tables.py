@@ -40,7 +40,9 @@ def captions(analysis: Analysis) -> tuple[str, str, str]:
     if len(analysis.scores.above(analysis.threshold)) > MAX_MARKED:
         rows.append(f"The {MAX_MARKED} most extreme are ringed.")
     profiles = "Medians in the columns’ own units, shaded against all the other rows."
-    if shown < total:
+    if analysis.fit.clusters.count == 1:
+        profiles = "Medians in the columns’ own units. There is no other cluster to compare with."
+    elif shown < total:
         profiles += f" These {shown} of the {total:,} columns differ most."
     scores = (
         "The score is a row’s distance to its nearest rows, allowing for how the columns vary "

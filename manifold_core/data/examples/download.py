@@ -1,10 +1,9 @@
 """Finding the file of an example: in a supplied folder, among earlier downloads, or at its host."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-
-import pooch
 
 from manifold_core.home import home, setting
 
@@ -39,7 +38,7 @@ class RemoteFile:
         """A whole copy on this machine, if there is one."""
         for folder in filter(None, [setting("EXAMPLES"), str(download_folder())]):
             path = Path(folder).expanduser() / self.name
-            if path.is_file() and pooch.file_hash(str(path)) == self.sha256:
+            if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == self.sha256:
                 return path
         return None
 
@@ -47,6 +46,9 @@ class RemoteFile:
         """The file, downloaded if need be. Nothing is kept unless its checksum is right."""
         if path := self.local():
             return path
+        # Imported late: in a notebook without widgets, its progress bars warn on import.
+        import pooch
+
         address = f"{HOST}/{self.path}"
         downloader = pooch.HTTPDownloader(
             progressbar=_Bar(self.size, progress), chunk_size=2**15, timeout=TIMEOUT_SECONDS
