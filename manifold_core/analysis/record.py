@@ -96,5 +96,5 @@ class Fit:
         return RowScores(
             self.clusters.predict(scaled),
             self.detector.score(scaled),
-            self.density and self.density.log_density(self.projection, scaled),
+            self.density.log_density(self.projection, scaled) if self.density else None,
         )

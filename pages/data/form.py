@@ -5,6 +5,7 @@ from typing import Any
 
 from dash import html
 
+from manifold_core.backend.datasets import positions_of
 from manifold_core.data import Prepared
 
 from ..common.controls import control
@@ -14,7 +15,6 @@ from ..common.data import (
     MAX_LISTED_COLUMNS,
     METHOD,
     SCALING,
-    positions_of,
     source_table,
 )
 from ..common.settings import View

@@ -8,7 +8,7 @@ import pandas as pd
 from dash import html
 
 from manifold_core.backend import uploads
-from manifold_core.backend.datasets import DataSpec, prepared, table_of
+from manifold_core.backend.datasets import DataSpec, positions_of, prepared, table_of
 from manifold_core.data import Prepared, Table
 from manifold_core.data.readers import DELIMITERS
 from manifold_core.data.table import Column
@@ -20,7 +20,6 @@ from ..common.data import (
     DATASET,
     MAX_LISTED_COLUMNS,
     UploadKey,
-    positions_of,
     source_table,
 )
 from ..common.settings import Integer, View
