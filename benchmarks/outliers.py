@@ -38,7 +38,8 @@ _METHODS = ["Analysis", "LOF", "Isolation forest"]
 def tables() -> Iterator[tuple[str, Floats, np.ndarray]]:
     """Each table's name, columns and classes."""
     for name in ("iris", "wine", "breast_cancer", "digits"):
-        yield name, *getattr(datasets, f"load_{name}")(return_X_y=True)
+        X, classes = getattr(datasets, f"load_{name}")(return_X_y=True)
+        yield name, X, classes
     for name, label in _LABELS.items():
         if (_UPLOADS / name).is_file():
             table = read_table(_UPLOADS / name)
