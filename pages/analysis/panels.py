@@ -23,7 +23,7 @@ _PROSE_LENGTH = 30
 
 
 def text_table(table: tables.TextTable) -> html.Div:
-    head = html.Thead(html.Tr([html.Th(text) for text in table.header]))
+    head = html.Thead(html.Tr([_heading(text) for text in table.header]))
     body = html.Tbody([html.Tr([_cell(text) for text in row]) for row in table.rows])
     about: dict[str, Any] = {"aria-label": table.title}
     cells = html.Table([head, body] if table.header else body, className="table")
@@ -83,6 +83,12 @@ def saved_list(view: View) -> list[html.Li]:
         delete = html.Button("Delete", value="delete-analysis", className="button", **marks)
         lines.append(html.Li([opening, delete]))
     return lines
+
+
+def _heading(text: str) -> html.Th:
+    """A name such as body_mass_g may break after an underscore."""
+    first, *rest = text.split("_")
+    return html.Th([first, *(part for word in rest for part in ("_", html.Wbr(), word))])
 
 
 def _cell(text: str) -> html.Td:

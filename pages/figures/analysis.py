@@ -122,7 +122,7 @@ def scores_figure(analysis: Analysis) -> Figure:
         "hoverinfo": "x",
     }
     traces = [bars("Ordinary", bins <= 0, BLUE), bars("Flagged", bins > 0, VERMILION), line]
-    axis = {"type": "log", "minorloglabels": "complete"}
+    axis = {"type": "log", "tickformat": ",~g"}
     return figure(
         traces,
         "Outlier score",
