@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from manifold_core.arrays import Floats, Integers
 from manifold_core.backend.cache import cached
@@ -17,7 +18,7 @@ N_RESAMPLES = 20
 class Clusters:
     """`labels` has each row's cluster, from 1 and largest first, or 0 for noise."""
 
-    labels: Integers
+    labels: NDArray[np.uint8]
     sizes: Integers  # of the noise, then of each cluster
     stability: Floats | None = None
 

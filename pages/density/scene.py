@@ -130,7 +130,7 @@ class Scene:
         if colour == "column" and (column := colour_values(self.view)) is not None:
             return draw.row_traces(places, rows, column.iloc[rows], **style)
         if colour == "cluster" and self.clusters and len(self.clusters.sizes) > 2:
-            labels = self.clusters.labels[rows]
+            labels = self.clusters.labels[rows].astype(int)
             return draw.group_traces(places, rows, labels, "Cluster", "Noise", images=images)
         if colour == "component" and self.details:
             scored = self.details.drawn
