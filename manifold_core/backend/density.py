@@ -154,11 +154,10 @@ def details(model: Model) -> Details:
         "standard_error": land.normaliser_errors_,
         "effective_sample_size": land.effective_sample_sizes_,
     }
-    has_background = model.background and model.estimator == "maximum_likelihood"
     samples, labels = land.sample(N_SAMPLES)
     return Details(
         components=pd.DataFrame(components),
-        background_weight=land.background_weight_ if has_background else None,
+        background_weight=land.background_weight_ if model.has_background else None,
         is_from_grid=land.integrator_ == "grid",
         covariances=np.asarray(land.covariances_, float),
         drawn=scores.loc[drawn],

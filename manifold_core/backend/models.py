@@ -52,6 +52,10 @@ class Model:
     def data(self) -> DataSpec:
         return self.metric.data
 
+    @property
+    def has_background(self) -> bool:
+        return self.background and self.estimator == "maximum_likelihood"
+
     def parameters(self) -> dict[str, Any]:
         """The arguments of `LAND`."""
         return {

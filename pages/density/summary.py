@@ -68,6 +68,8 @@ def _scores(scene: Scene) -> list[Any]:
         _help(
             "Mean log-likelihood of held-out points, beside Gaussian mixtures (GMM) and a kernel "
             "density estimate (KDE). A lead within two paired errors is a tie.",
+            "Only the LAND has a background, which helps on heavy tails."
+            * scene.model.has_background,
             sample_caveat(own, len(scene.data.points)) if own else "",
         ),
     ]
