@@ -63,8 +63,12 @@ class Proposal:
         self._bandwidth = _KERNELS ** (-1 / (dimension + 4))
         white, origin, identity = self._whiten(data), np.zeros(dimension), np.eye(dimension)
         spanning = np.linalg.cholesky(np.atleast_2d(np.cov(white.T, ddof=0)) + 0.3 * identity)
-        self._students = [(origin, identity), (origin, identity), (origin, _WIDE * identity)]
-        self._students.append((white.mean(axis=0), spanning))
+        self._students = [
+            (origin, identity),
+            (origin, identity),
+            (origin, _WIDE * identity),
+            (white.mean(axis=0), spanning),
+        ]
         self._mixing = self._fit_mixing(typical)
 
     def draw(self, count: int, rng: np.random.Generator) -> Draws:
