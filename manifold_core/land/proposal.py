@@ -63,7 +63,7 @@ class Proposal:
         self._bandwidth = _KERNELS ** (-1 / (dimension + 4))
         white, origin, identity = self._whiten(data), np.zeros(dimension), np.eye(dimension)
         spanning = np.linalg.cholesky(np.atleast_2d(np.cov(white.T, ddof=0)) + 0.3 * identity)
-        self._students = [
+        self._students: list[tuple[np.ndarray, np.ndarray]] = [
             (origin, identity),
             (origin, identity),
             (origin, _WIDE * identity),
