@@ -1,6 +1,6 @@
 """Every public call of every metric, on small and large data."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
 
@@ -68,7 +68,7 @@ def _calls(name: str, metric: Metric, X: Floats) -> Iterator[Row]:
     far = (misses > 0.005).sum()
     note = f"Exp of Log misses by {np.median(misses):.0e} (median); {far} over 0.005"
     yield measure(f"{name}: `log` of 100 points", partial(metric.log, X[0], X[1:101]), note=note)
-    calls = {
+    calls: dict[str, Callable[[], object]] = {
         "50 geodesics from one point": partial(metric.geodesics, X[0], X[1:51]),
         "50 geodesics to one point": partial(metric.geodesics, X[1:51], X[0]),
         "50 geodesics and `length_error`": lambda: metric.geodesics(X[0], X[1:51]).length_error,

@@ -25,7 +25,9 @@ from manifold_core.metrics import (
 )
 from manifold_core.statistics.clustering import GeodesicClustering, cluster_stability
 from manifold_core.statistics.means import PrincipalGeodesics, frechet_mean
+from manifold_core.statistics.profiles import path_profile
 from manifold_core.statistics.resampling import distance_intervals, geodesic_bundle
+from manifold_core.statistics.rows import medoid
 
 __all__ = [
     "LAND",
@@ -52,6 +54,8 @@ __all__ = [
     "learn_metric",
     "load_analysis",
     "load_example",
+    "medoid",
+    "path_profile",
     "prepare",
     "read_table",
     "sigma_curve",

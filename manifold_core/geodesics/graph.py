@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from manifold_core.arrays import Floats, Integers
+from manifold_core.arrays import Booleans, Floats, Integers
 from manifold_core.compiled import kernel
 from manifold_core.geodesics.field import TensorField, speeds
 from manifold_core.geodesics.polylines import Polylines
@@ -167,7 +167,7 @@ def _trail(previous: Integers, node: int) -> Integers:
 
 
 @kernel
-def _shared(previous: Integers, distance: Floats, main: np.ndarray, node: int) -> float:
+def _shared(previous: Integers, distance: Floats, main: Booleans, node: int | np.integer) -> float:
     """The `distance` at which the trail back from `node` joins the `main` route."""
     while node >= 0 and not main[node]:
         node = previous[node]

@@ -70,7 +70,9 @@ class CustomMetric(BaseMetric):
         """With the shortest step at which the function looks smooth."""
         corners = np.ascontiguousarray((self.bounds.T - self._centre) / self._unit)
         extent = Extent(corners, np.empty((self.n_features, 0)), np.inf, np.inf)
-        probes = np.random.default_rng(0).uniform(*0.9 * corners, (_PROBES, self.n_features))
+        probes = corners[1] * np.random.default_rng(0).uniform(
+            -0.9, 0.9, (_PROBES, self.n_features)
+        )
         for step in STEPS:
             field = FunctionField(
                 partial(self._evaluate, step), self._centre, self._unit, extent, step

@@ -58,7 +58,7 @@ def _descend(metric: Metric, points: Floats, shares: Floats, start: Floats) -> t
     result = minimize(
         objective, 0 * start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
     )
-    return float(result.fun * variance), np.clip(start + unit * result.x, *metric.bounds.T)
+    return float(result.fun) * float(variance), np.clip(start + unit * result.x, *metric.bounds.T)
 
 
 class PrincipalGeodesics(TransformerMixin, BaseEstimator):
