@@ -50,7 +50,7 @@ def _descend(metric: Metric, points: Floats, shares: Floats, start: Floats) -> t
         mean = np.clip(start + unit * offset, *metric.bounds.T)
         paths = metric.geodesics(mean, points)
         gradient = -2 * metric.matrix(mean)[0] @ (shares @ paths.log)
-        return shares @ paths.length**2 / variance, gradient * unit / variance
+        return float(shares @ paths.length**2 / variance), gradient * unit / variance
 
     # Lengths are smooth to about 1e-5, so a finer tolerance would only chase their noise.
     options = {"ftol": 1e-7, "gtol": 1e-4, "maxfun": 40, "maxls": 6}
