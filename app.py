@@ -154,8 +154,8 @@ def _serve(options: argparse.Namespace) -> None:
 
     import waitress
 
-    from manifold_core.backend import blobs
     from manifold_core.backend.jobs import job_queue
+    from manifold_core.backend.storage import blobs
     from manifold_core.home import folder
     from manifold_core.threads import limit_libraries
 
@@ -164,7 +164,7 @@ def _serve(options: argparse.Namespace) -> None:
     app = create_app(options.prefix, hosts)
     opening = options.prefix
     if options.file:
-        opening = _own("pages.common.opening").open_file(app.server, options.prefix, options.file)
+        opening = _own("pages.shared.opening").open_file(app.server, options.prefix, options.file)
     _load_kernels()
     # Requests already run side by side, and the other cores are for jobs.
     app.server.before_request(limit_libraries)

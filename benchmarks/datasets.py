@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import Row, measure
-from manifold_core.backend import uploads
 from manifold_core.backend.datasets import DataSpec, prepared
+from manifold_core.backend.storage import uploads
 from manifold_core.data import Table, load_example, prepare, suggest_dimensions
 from manifold_core.data.table import Column
 

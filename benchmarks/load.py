@@ -23,7 +23,7 @@ import psutil
 import requests
 
 from benchmarks.harness import Row
-from manifold_core.backend import uploads
+from manifold_core.backend.storage import uploads
 from manifold_core.data import load_example
 from manifold_core.metrics import FAMILIES
 from tests.servers import Redis, Server, Worker

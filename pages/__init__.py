@@ -5,6 +5,7 @@ Notebooks import `figures` and `notebook` without Dash, so its imports wait insi
 
 import importlib
 import pkgutil
+import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -13,12 +14,12 @@ if TYPE_CHECKING:
 
 def install(app: "Dash") -> None:
     """Give `app` the shell, every page and their callbacks, and any module's `install_routes`."""
-    from . import common
+    from . import common, shared
     from .common import address, export, shell
 
-    for package, folders in ((common.__name__, common.__path__), (__name__, __path__)):
-        for module in pkgutil.iter_modules(folders):
-            imported = importlib.import_module(f"{package}.{module.name}")
+    for package in (common, shared, sys.modules[__name__]):
+        for module in pkgutil.iter_modules(package.__path__):
+            imported = importlib.import_module(f"{package.__name__}.{module.name}")
             if hasattr(imported, "install_routes"):
                 imported.install_routes(app)
     app.index_string = shell.DOCUMENT.replace("LOGO", app.get_asset_url("logo.svg"))

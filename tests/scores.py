@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from manifold_core.backend.datasets import DataSpec
-from manifold_core.backend.likelihood import FamilyCurve, SweepSpec
+from manifold_core.backend.densities.likelihood import FamilyCurve, SweepSpec
 from manifold_core.folds import HeldOut
 from manifold_core.land import SigmaSweep
 

@@ -11,10 +11,10 @@ import requests
 from plotly.offline import get_plotlyjs
 
 import app
-from manifold_core.backend import uploads
-from manifold_core.backend.digests import digest
+from manifold_core.backend.storage import uploads
+from manifold_core.backend.storage.digests import digest
 from pages.common import safety, visitor
-from pages.common.opening import open_file
+from pages.shared.opening import open_file
 from tests.servers import Server, wait_for_exit, wait_until
 
 

@@ -6,8 +6,6 @@ from typing import Any, Literal
 from manifold_core.analysis import Analysis, analyse
 from manifold_core.analysis.record import RowScores
 from manifold_core.analysis.running import kept_dimensions, measured_columns
-from manifold_core.backend import memory, saved_analyses, uploads
-from manifold_core.backend.cache import Call, cached
 from manifold_core.backend.datasets import (
     DataSpec,
     default_positions,
@@ -16,7 +14,9 @@ from manifold_core.backend.datasets import (
     prepared,
     table_of,
 )
-from manifold_core.backend.progress import report
+from manifold_core.backend.jobs.progress import report
+from manifold_core.backend.storage import memory, saved_analyses, uploads
+from manifold_core.backend.storage.cache import Call, cached
 from manifold_core.data import Table
 
 Count = int | Literal["auto"]

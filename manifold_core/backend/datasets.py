@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from manifold_core.backend import memory, uploads
-from manifold_core.backend.digests import digest
+from manifold_core.backend.storage import memory, uploads
+from manifold_core.backend.storage.digests import digest
 from manifold_core.data.dimensions import DimensionSuggestion, suggest_dimensions
 from manifold_core.data.examples import EXAMPLES, SHAPES, load_example
 from manifold_core.data.examples.download import DownloadError, Progress

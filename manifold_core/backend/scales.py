@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from manifold_core.backend import memory
 from manifold_core.backend.datasets import DataSpec, prepared
+from manifold_core.backend.storage import memory
 from manifold_core.metrics import FAMILIES, LearnedMetric, LocalMetric, Scales, learn_metric
 from manifold_core.metrics.cloud import PointCloud
 

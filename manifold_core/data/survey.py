@@ -98,6 +98,6 @@ def far_rows(values: Floats) -> Booleans:
     More than a few such rows are a heavy tail or a cluster, and are not marked.
     """
     low, middle, high = _bulk(values)
-    reach = np.where(high - low > DOUBLE_ROUNDING * np.abs(high), FAR * (high - low), np.inf)
-    far = ((values > middle + reach) | (values < middle - reach)).any(axis=1)
+    fence = np.where(high - low > DOUBLE_ROUNDING * np.abs(high), FAR * (high - low), np.inf)
+    far = ((values > middle + fence) | (values < middle - fence)).any(axis=1)
     return far & (far.sum() <= max(3, len(values) // 200))

@@ -6,18 +6,18 @@ from dash import Dash, Input, Output, callback, clientside_callback, dcc, html
 
 from ..common.address import change_settings
 from ..common.controls import control
-from ..common.data import DATASET, data_title
 from ..common.export import offer
 from ..common.layout import side_by_side, workspace
 from ..common.live import Live
 from ..common.plot import Plot
 from ..common.registry import register_page
 from ..common.settings import View
-from ..common.upload import Uploader, file_button, transfer_area
 from ..density.settings import N_CLUSTERS
 from ..figures import analysis as figures
 from ..figures import analysis_tables as tables
 from ..figures.theme import message_figure
+from ..shared.data import DATASET, data_title
+from ..shared.upload import Uploader, file_button, transfer_area
 from . import actions, exports, panels
 from .settings import CLUSTERS, JOB, LABEL, MODEL, NEW_ROWS, RATE, SCORING, adopted, so_far
 

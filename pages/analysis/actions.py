@@ -1,4 +1,4 @@
-"""What the Analysis page asks of the server; assets/analysis.js makes the requests."""
+"""What the Analysis page asks of the server; assets/pages/analysis.js makes the requests."""
 
 import io
 from pathlib import PurePath
@@ -7,16 +7,16 @@ import flask
 
 from manifold_core.analysis import load_analysis
 from manifold_core.analysis.files import SUFFIX
-from manifold_core.backend import saved_analyses, uploads
+from manifold_core.backend.storage import saved_analyses, uploads
 
 from ..common.address import read_query
-from ..common.data import DATASET, data_title
 from ..common.export.routes import file_name
 from ..common.export.spreadsheet import to_csv
 from ..common.settings import View
-from ..common.upload import Reply, replying, with_sent_file
 from ..common.visitor import visitor
 from ..figures.analysis_report import analysis_report
+from ..shared.data import DATASET, data_title
+from ..shared.upload import Reply, replying, with_sent_file
 from . import exports
 from .settings import SCORING, ready
 

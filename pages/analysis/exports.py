@@ -4,9 +4,9 @@ import pandas as pd
 
 from manifold_core.backend.analyses import StoredKey
 
-from ..common.data import data_script
 from ..common.export import beside_source, comment, python
 from ..common.settings import View
+from ..shared.data import data_script
 from .settings import CLUSTERS, LABEL, NEW_ROWS, SCORING, adopted, ready, source
 
 

@@ -7,16 +7,16 @@ from urllib.parse import urlencode
 from dash import get_relative_path, html
 
 from manifold_core.analysis import Analysis
-from manifold_core.backend import saved_analyses, uploads
+from manifold_core.backend.storage import saved_analyses, uploads
 
 from ..common.address import link
-from ..common.data import DATASET, DIMENSIONS
 from ..common.layout import diagnostics, folded
 from ..common.settings import View
 from ..common.visitor import visitor
 from ..density.settings import SHOW
 from ..figures import analysis_tables as tables
 from ..figures.analysis import NewRows
+from ..shared.data import DATASET, DIMENSIONS
 from .settings import NEW_ROWS, adopted
 
 _PROSE_LENGTH = 30

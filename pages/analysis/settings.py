@@ -5,10 +5,14 @@ from typing import Any
 from manifold_core.analysis import Analysis
 from manifold_core.analysis.findings import percent
 from manifold_core.analysis.result import FALSE_ALARM_RATE
-from manifold_core.backend import analyses, saved_analyses
+from manifold_core.backend import analyses
 from manifold_core.backend.analyses import AnalysisSpec, StoredKey
+from manifold_core.backend.storage import saved_analyses
 
-from ..common.data import (
+from ..common.jobs import Job
+from ..common.settings import Choice, Setting, View
+from ..density.settings import MAX_CLUSTERS, N_CLUSTERS
+from ..shared.data import (
     COLUMNS,
     DATASET,
     DIMENSIONS,
@@ -19,10 +23,7 @@ from ..common.data import (
     source_spec,
     source_table,
 )
-from ..common.jobs import Job
-from ..common.model import METRIC, RHO, SIGMA, K
-from ..common.settings import Choice, Setting, View
-from ..density.settings import MAX_CLUSTERS, N_CLUSTERS
+from ..shared.model import METRIC, RHO, SIGMA, K
 
 _RATES = (0.001, 0.005, FALSE_ALARM_RATE, 0.05, 0.1)
 _PREPARATION: dict[str, Setting[Any]] = {

@@ -1,4 +1,4 @@
-"""Reading and changing the address from callbacks and links; see also assets/address.js."""
+"""Reading and changing the address from callbacks and links; see also assets/common/address.js."""
 
 import json
 import logging

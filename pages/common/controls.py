@@ -1,4 +1,4 @@
-"""The control for each kind of setting; assets/controls.js carries its value to the address."""
+"""The control for each kind of setting; controls.js carries its value to the address."""
 
 import json
 import math
@@ -69,7 +69,7 @@ def _menu_id(name: Any) -> dict[str, Any]:
 
 
 def _input(kind: str, properties: dict[str, Any], **data: Any) -> html.Div:
-    """A place for a plain input element with these properties, which assets/controls.js makes."""
+    """A place for a plain input element with these properties, which controls.js makes."""
     marks: dict[str, Any] = {
         f"data-{name}": json.dumps(value) for name, value in {"input": properties, **data}.items()
     }

@@ -1,4 +1,4 @@
-"""The reply to a live request, in which only what changed travels; assets/live.js reads it.
+"""The reply to a live request, in which only what changed travels; assets/common/live.js reads it.
 
 A figure is split into its traces and the entries of its layout. Each part is named by its digest,
 and the browser lists the digests that it holds, so the server keeps nothing between frames.
@@ -11,7 +11,7 @@ from typing import Any
 from dash import Output
 from plotly.io.json import to_json_plotly
 
-from manifold_core.backend.digests import digest
+from manifold_core.backend.storage.digests import digest
 
 
 class Frame:

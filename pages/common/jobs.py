@@ -1,4 +1,4 @@
-"""A long computation on a page, and the strip that shows it; assets/jobs.js is its other half.
+"""A long computation on a page, and the strip that shows it; jobs.js is its other half.
 
 When the settings come to rest, an ordinary callback makes a plan: the result is there, or waits
 for its button, or must be computed. Only the last starts the background callback.
@@ -22,8 +22,8 @@ from dash import (
     html,
 )
 
-from manifold_core.backend.cache import Call
 from manifold_core.backend.jobs import job_queue
+from manifold_core.backend.storage.cache import Call
 
 from .address import ADDRESS, explain
 from .jobs_manager import MANAGER

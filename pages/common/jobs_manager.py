@@ -12,8 +12,8 @@ from typing import Any
 import flask
 from dash.background_callback.managers import BaseBackgroundCallbackManager
 
-from manifold_core.backend.cache import Call
 from manifold_core.backend.jobs import Status, job_queue
+from manifold_core.backend.storage.cache import Call
 
 from .address import explain
 

@@ -1,4 +1,4 @@
-"""Parts of a page that follow the settings, however fast they change; see also assets/live.js.
+"""Parts of a page that follow the settings, however fast they change; see also live.js.
 
 Frames come from a plain route, as Dash's round trip and React's render would cost twice what the
 drawing does. The browser asks for one frame at a time, always with the newest settings.

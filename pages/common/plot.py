@@ -1,4 +1,4 @@
-"""The panel that every plot sits in; assets/plots.js draws in it."""
+"""The panel that every plot sits in; assets/common/plots.js draws in it."""
 
 from dataclasses import dataclass
 from typing import Any

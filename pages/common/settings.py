@@ -56,16 +56,16 @@ class Setting(Generic[T]):
 
 @dataclass(eq=False, kw_only=True)
 class Bounded(Setting[T]):
-    """A slider's value. A typed or linked value may be `reach` times beyond the slider's ends."""
+    """A slider's value. A typed or linked one may be `overshoot` times beyond its ends."""
 
     limits: Given[tuple[float, float]]
     step: float | None = None
     log: bool = False
-    reach: float = 1
+    overshoot: float = 1
 
     def number(self, text: str, view: "View") -> float:
         low, high = view.given(self.limits)
-        low, high = low / self.reach, high * self.reach
+        low, high = low / self.overshoot, high * self.overshoot
         try:
             value = float(text)
         except ValueError:

@@ -6,8 +6,8 @@ from typing import Any
 from dash import Input, Output, callback, dcc, html, strip_relative_path
 from dash.exceptions import PreventUpdate, UnsupportedRelativePath
 
+from ..shared.data import data_title
 from . import address
-from .data import data_title
 from .live import Live
 from .registry import PAGES, pages_in_order
 from .settings import View

@@ -8,8 +8,8 @@ from urllib.parse import quote, urlencode
 import flask
 from flask.typing import ResponseReturnValue
 
-from manifold_core.backend import uploads
-from manifold_core.backend.digests import digest
+from manifold_core.backend.storage import uploads
+from manifold_core.backend.storage.digests import digest
 from manifold_core.home import is_shared
 
 COOKIE = "manifold_explorer_visitor"

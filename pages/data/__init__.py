@@ -7,8 +7,8 @@ from uuid import uuid4
 import pandas as pd
 from dash import Dash, Output, html
 
-from manifold_core.backend import uploads
 from manifold_core.backend.datasets import dimension_suggestion
+from manifold_core.backend.storage import uploads
 from manifold_core.data import Prepared
 from manifold_core.data.dimensions import MAX_ROWS
 from manifold_core.data.drawing import is_drawing
@@ -16,7 +16,17 @@ from manifold_core.data.examples import SHAPES
 
 from ..common.address import link
 from ..common.controls import control
-from ..common.data import (
+from ..common.export import coordinates_table, offer, rows_table
+from ..common.layout import workspace
+from ..common.live import Live
+from ..common.plot import Plot
+from ..common.registry import register_page
+from ..common.settings import View
+from ..common.visitor import visitor
+from ..figures.points import sample_note
+from ..figures.scatter import scatter_figure
+from ..figures.theme import Figure
+from ..shared.data import (
     COLOUR,
     COLUMNS,
     DATASET,
@@ -33,17 +43,7 @@ from ..common.data import (
     data_title,
     source_table,
 )
-from ..common.export import coordinates_table, offer, rows_table
-from ..common.layout import workspace
-from ..common.live import Live
-from ..common.plot import Plot
-from ..common.registry import register_page
-from ..common.settings import View
-from ..common.upload import transfer_area
-from ..common.visitor import visitor
-from ..figures.points import sample_note
-from ..figures.scatter import scatter_figure
-from ..figures.theme import Figure
+from ..shared.upload import transfer_area
 from . import preview
 from .actions import routes
 from .form import form

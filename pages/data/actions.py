@@ -1,4 +1,4 @@
-"""What the Data page asks of the server; assets/data.js makes the requests.
+"""What the Data page asks of the server; assets/pages/data.js makes the requests.
 
 A reply holds the `changes` to make to the address, or an `error` and no change. It may add a
 `notice` for the user.
@@ -10,17 +10,17 @@ from typing import Any
 
 import flask
 
-from manifold_core.backend import uploads
 from manifold_core.backend.datasets import DataSpec, download, table_of
+from manifold_core.backend.storage import uploads
 from manifold_core.data import prepare
 from manifold_core.data.drawing import drawn_table, marks_of
 from manifold_core.data.examples import PUBLISHED
 
-from ..common.data import COLUMNS, DATASET, current_data
-from ..common.remembering import opening_settings, remember
 from ..common.settings import View
-from ..common.upload import Reply, reading_turn, replying, store_sent_file, with_sent_file
 from ..common.visitor import visitor
+from ..shared.data import COLUMNS, DATASET, current_data
+from ..shared.remembering import opening_settings, remember
+from ..shared.upload import Reply, reading_turn, replying, store_sent_file, with_sent_file
 from .preview import READING_OPTIONS, REVIEW
 
 MAX_JSON_BYTES = 2_000_000

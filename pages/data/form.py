@@ -9,15 +9,8 @@ from manifold_core.backend.datasets import positions_of
 from manifold_core.data import Prepared
 
 from ..common.controls import control
-from ..common.data import (
-    COLUMNS,
-    DIMENSIONS,
-    MAX_LISTED_COLUMNS,
-    METHOD,
-    SCALING,
-    source_table,
-)
 from ..common.settings import View
+from ..shared.data import COLUMNS, DIMENSIONS, MAX_LISTED_COLUMNS, METHOD, SCALING, source_table
 from .preview import select
 
 AXES = ("x axis", "y axis", "z axis")

@@ -5,15 +5,15 @@ from typing import Any
 
 from dash import get_asset_url, html
 
-from manifold_core.backend import uploads
-from manifold_core.backend.saved_analyses import is_analysis
+from manifold_core.backend.storage import uploads
+from manifold_core.backend.storage.saved_analyses import is_analysis
 from manifold_core.data.examples import EXAMPLES, PUBLISHED, SHAPES
 
 from ..common.address import link
-from ..common.data import DATASET
 from ..common.settings import View
-from ..common.upload import transfer_area
 from ..common.visitor import visitor
+from ..shared.data import DATASET
+from ..shared.upload import transfer_area
 from .preview import REVIEW
 
 
@@ -47,7 +47,7 @@ def _example(name: str, current: str) -> html.Li:
 
 def _stored(upload: uploads.Upload, current: str) -> html.Li:
     revision = upload.revisions[upload.current]
-    # assets/data.js writes the time, in the visitor's own zone.
+    # assets/pages/data.js writes the time, in the visitor's own zone.
     created: dict[str, Any] = {"data-created": upload.created}
     size = html.Span(f"{revision.rows:,} × {revision.columns:,}")
     lines = [html.Strong(upload.title), html.Time(**created), size]

@@ -7,24 +7,17 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from manifold_core.backend import uploads
 from manifold_core.backend.datasets import DataSpec, positions_of, prepared, table_of
+from manifold_core.backend.storage import uploads
 from manifold_core.data import Prepared, Table
 from manifold_core.data.readers import DELIMITERS
 from manifold_core.data.table import Column
 
 from ..common.address import link
-from ..common.data import (
-    COLOUR,
-    COLUMNS,
-    DATASET,
-    MAX_LISTED_COLUMNS,
-    UploadKey,
-    source_table,
-)
 from ..common.settings import Integer, View
-from ..common.upload import file_button, transfer_area
 from ..common.visitor import visitor
+from ..shared.data import COLOUR, COLUMNS, DATASET, MAX_LISTED_COLUMNS, UploadKey, source_table
+from ..shared.upload import file_button, transfer_area
 
 SHOWN_ROWS, SHOWN_COLUMNS, MAX_CELL_LENGTH = 3, 24, 40
 READING_OPTIONS = {
@@ -113,7 +106,7 @@ def cells(view: View, data: Prepared | None) -> html.Div:
 
 
 def select(label: str, options: dict[str, str], value: str, **attributes: Any) -> html.Label:
-    """A labelled menu whose changes assets/data.js acts on."""
+    """A labelled menu whose changes assets/pages/data.js acts on."""
     entries = [html.Option(text, value=key, selected=key == value) for key, text in options.items()]
     return html.Label([html.Span(label), html.Select(entries, **attributes)], className="menu")
 

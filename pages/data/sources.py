@@ -1,4 +1,4 @@
-"""The ways to bring data: a file, pasted text, or a drawing (assets/drawing.js)."""
+"""The ways to bring data: a file, pasted text, or a drawing (assets/pages/drawing.js)."""
 
 from typing import Any
 
@@ -7,8 +7,8 @@ from dash import html
 from manifold_core.data import drawing, limits
 from manifold_core.data.readers import FORMAT_NAMES
 
-from ..common.upload import file_button, transfer_area
 from ..figures.theme import CATEGORIES
+from ..shared.upload import file_button, transfer_area
 
 PIXELS_PER_UNIT = 400
 

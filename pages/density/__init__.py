@@ -5,19 +5,19 @@ from typing import Any
 
 from dash import Output, State, dcc, html, no_update
 
-from manifold_core.backend.density import budget_of
+from manifold_core.backend.densities.density import budget_of
 
-from ..common.choosing import chooser
 from ..common.controls import control, rebuilt_by, shown_when
-from ..common.data import COLOUR, DIMENSIONS, data_spec
 from ..common.export import offer
-from ..common.fitting import BACKGROUND, COMPONENT, CRITERION, ESTIMATOR, MEANS, too_many_dimensions
 from ..common.layout import workspace
 from ..common.live import Live
-from ..common.model import ACROSS, METRIC, RHO, SIGMA, UP, K
 from ..common.plot import Plot
 from ..common.registry import register_page
 from ..common.settings import View
+from ..shared.choosing import chooser
+from ..shared.data import COLOUR, DIMENSIONS, data_spec
+from ..shared.fitting import BACKGROUND, COMPONENT, CRITERION, ESTIMATOR, MEANS, too_many_dimensions
+from ..shared.model import ACROSS, METRIC, RHO, SIGMA, UP, K
 from . import exports
 from .caption import caption
 from .scene import current_scene

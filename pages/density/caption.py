@@ -4,17 +4,17 @@ from typing import Any
 
 from dash import html
 
-from manifold_core.backend.projection import projection_of
+from manifold_core.backend.paths.projection import projection_of
 
-from ..common.fitting import fit_warning, metric_statistics
 from ..common.layout import statistic
-from ..common.verdicts import sample_caveat
 from ..figures.points import sample_note
-from .scene import Scene
+from ..shared.fitting import fit_warning, metric_statistics
+from ..shared.verdicts import sample_caveat
+from .scene import DensityScene
 from .settings import LINES
 
 
-def caption(scene: Scene) -> list[Any]:
+def caption(scene: DensityScene) -> list[Any]:
     model = scene.model
     numbers = [*metric_statistics(model.metric), statistic("K", str(model.n_components))]
     if not scene.is_drawn:
@@ -26,7 +26,7 @@ def caption(scene: Scene) -> list[Any]:
     return [html.P(numbers), fit_warning(*scene.pictures.values()), html.P(notes(scene))]
 
 
-def notes(scene: Scene) -> str:
+def notes(scene: DensityScene) -> str:
     """What the picture is, and what it leaves out."""
     count, words = len(scene.data.points), []
     if scene.rival and scene.own_score:
@@ -45,7 +45,7 @@ def notes(scene: Scene) -> str:
     return " ".join(filter(None, [*words, sample_note(count)]))
 
 
-def _about_picture(scene: Scene) -> str:
+def _about_picture(scene: DensityScene) -> str:
     dimensions, is_geodesic = scene.data.n_dimensions, scene.view[LINES] == "geodesic"
     picture = scene.pictures[scene.model.estimator]
     if scene.is_tangent:

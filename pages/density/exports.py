@@ -8,17 +8,17 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from manifold_core.backend.clusters import N_RESAMPLES, Clusters
-from manifold_core.backend.density import N_SAMPLES, Details, row_scores
-from manifold_core.backend.density_pictures import DensityPicture, Plane
-from manifold_core.backend.projection import projection_of
+from manifold_core.backend.densities.clusters import N_RESAMPLES, Clusters
+from manifold_core.backend.densities.density import N_SAMPLES, Details, row_scores
+from manifold_core.backend.densities.density_pictures import DensityPicture, Plane
+from manifold_core.backend.paths.projection import projection_of
 
-from ..common.data import current_data, data_spec
 from ..common.export import coordinates_table, python, rows_table
-from ..common.fitting import model_script
 from ..common.settings import View
-from ..common.verdicts import scores_frame
-from .scene import Scene
+from ..shared.data import current_data, data_spec
+from ..shared.fitting import model_script
+from ..shared.verdicts import scores_frame
+from .scene import DensityScene
 from .settings import CLUSTERS, STUDY, n_clusters_of
 
 
@@ -84,7 +84,9 @@ def samples_table(view: View) -> pd.DataFrame:
 
 
 def scores_table(view: View) -> pd.DataFrame:
-    if (study := STUDY.result(view)) is None or (own := Scene(view, study).own_score) is None:
+    if (study := STUDY.result(view)) is None or (
+        own := DensityScene(view, study).own_score
+    ) is None:
         raise ValueError("Wait until the models are scored.")
     return scores_frame(study.scores, own)
 
@@ -135,7 +137,7 @@ def picture_lines(view: View, plane: Plane) -> str:
         # The picture: log densities per unit of the columns' own units, indexed [y, x].
         from numpy import array
 
-        from manifold_core.backend.density_pictures import Plane, land_picture
+        from manifold_core.backend.densities.density_pictures import Plane, land_picture
 
         window, plane = array($window), Plane($axes, through=$through)
         drawn = land_picture(land, window, plane)
@@ -147,7 +149,7 @@ def picture_lines(view: View, plane: Plane) -> str:
     )
 
 
-def _rival_lines(scene: Scene) -> str:
+def _rival_lines(scene: DensityScene) -> str:
     if scene.rival is None:
         return ""
     if scene.rival == "least_squares":
@@ -159,7 +161,7 @@ def _rival_lines(scene: Scene) -> str:
     else:
         other = scene.rival
         lines = """
-        from manifold_core.backend.density_pictures import gaussian_picture
+        from manifold_core.backend.densities.density_pictures import gaussian_picture
         from manifold_core.baselines.density import fit_gaussian_mixture
 
         rival = fit_gaussian_mixture(X, land.n_components)
@@ -169,11 +171,11 @@ def _rival_lines(scene: Scene) -> str:
     return "\n" + python(lines, other=other) + last
 
 
-def _fitted(view: View) -> tuple[Scene, Details]:
+def _fitted(view: View) -> tuple[DensityScene, Details]:
     study = STUDY.so_far(view)
     if study is None or study.details is None:
         raise ValueError("Wait until the model is fitted.")
-    return Scene(view, study), study.details
+    return DensityScene(view, study), study.details
 
 
 def _clusters(view: View) -> Clusters:

@@ -7,20 +7,20 @@ import numpy as np
 import pandas as pd
 
 from manifold_core.arrays import Floats, Integers
-from manifold_core.backend.clusters import Clusters
-from manifold_core.backend.density import MAX_DRAWN, Study, grid_of, previews
-from manifold_core.backend.density_pictures import ellipses
-from manifold_core.backend.models import Means
+from manifold_core.backend.densities.clusters import Clusters
+from manifold_core.backend.densities.density import MAX_DRAWN, Study, grid_of, previews
+from manifold_core.backend.densities.density_pictures import ellipses
+from manifold_core.backend.densities.models import Means
 from manifold_core.folds import HeldOut, compare
 
-from ..common.data import colour_values, current_data
-from ..common.fitting import COMPONENT, ESTIMATORS, axis_titles, plane_revision
 from ..common.settings import View
-from ..common.verdicts import margin, verdict, with_error
 from ..figures import density as draw
 from ..figures.labelling import labelled
 from ..figures.points import shown_rows
 from ..figures.theme import Figure, Trace
+from ..shared.data import colour_values, current_data
+from ..shared.fitting import COMPONENT, ESTIMATORS, axis_titles, plane_revision
+from ..shared.verdicts import margin, verdict, with_error
 from .settings import (
     CLUSTERS,
     LINES,
@@ -35,7 +35,7 @@ from .settings import (
 )
 
 
-class Scene:
+class DensityScene:
     """Its pictures and log densities are per unit of the columns' own units, like the axes."""
 
     def __init__(
@@ -156,10 +156,10 @@ class Scene:
         )
 
 
-def current_scene(view: View, shown_means: Means | None = None) -> Scene:
+def current_scene(view: View, shown_means: Means | None = None) -> DensityScene:
     """What the page's jobs have found, and until they have a picture, a preview."""
     study, clusters = STUDY.so_far(view) or Study(), CLUSTERS.so_far(view)
     if study.pictures or view[SHOW] == "tangent":
-        return Scene(view, study, clusters)
+        return DensityScene(view, study, clusters)
     pictures = previews(model_of(view), plane_of(view), rival_of(view), shown_means)
-    return Scene(view, replace(study, pictures=pictures), clusters, is_preview=True)
+    return DensityScene(view, replace(study, pictures=pictures), clusters, is_preview=True)

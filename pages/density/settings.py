@@ -3,17 +3,17 @@
 from dataclasses import replace
 from typing import cast
 
-from manifold_core.backend.cache import Call
-from manifold_core.backend.clusters import Clusters, clusters
-from manifold_core.backend.density import Rival, budget_of, study
-from manifold_core.backend.density_pictures import Plane
-from manifold_core.backend.models import Model
+from manifold_core.backend.densities.clusters import Clusters, clusters
+from manifold_core.backend.densities.density import Rival, budget_of, study
+from manifold_core.backend.densities.density_pictures import Plane
+from manifold_core.backend.densities.models import Model
+from manifold_core.backend.storage.cache import Call
 
-from ..common.data import data_spec
-from ..common.fitting import COMPONENT, current_model
 from ..common.jobs import Job
-from ..common.model import shown_axes
 from ..common.settings import Choice, Switch, View
+from ..shared.data import data_spec
+from ..shared.fitting import COMPONENT, current_model
+from ..shared.model import shown_axes
 
 COMPARISONS = ["gaussian_mixture", "least_squares"]
 MAX_CLUSTERS = 24

@@ -5,18 +5,18 @@ from typing import Any
 
 from dash import html
 
-from manifold_core.backend.clusters import N_RESAMPLES, Clusters
-from manifold_core.backend.density import Details
+from manifold_core.backend.densities.clusters import N_RESAMPLES, Clusters
+from manifold_core.backend.densities.density import Details
 from manifold_core.data.table import as_text
 from manifold_core.folds import compare
 
 from ..common.address import link
-from ..common.fitting import signed, with_sampling_error
 from ..common.layout import diagnostics
-from ..common.model import K
-from ..common.verdicts import lead_text, sample_caveat, with_error
 from ..figures.likelihood import REFERENCES
-from .scene import Scene
+from ..shared.fitting import signed, with_sampling_error
+from ..shared.model import K
+from ..shared.verdicts import lead_text, sample_caveat, with_error
+from .scene import DensityScene
 from .settings import POINTS, SHOW
 
 # By the verdicts against as many Gaussians, and against as many as BIC chooses.
@@ -29,7 +29,7 @@ ANSWERS = {
 }
 
 
-def summary(scene: Scene) -> list[Any]:
+def summary(scene: DensityScene) -> list[Any]:
     parts = _scores(scene) + (_clusters(scene.clusters) if scene.clusters else [])
     if scene.details is not None:
         components, unlikely = _components(scene.details), _least_likely(scene, scene.details)
@@ -51,7 +51,7 @@ def _help(*words: str) -> html.P:
     return html.P(" ".join(words), className="help")
 
 
-def _scores(scene: Scene) -> list[Any]:
+def _scores(scene: DensityScene) -> list[Any]:
     own, scores = scene.own_score, scene.scores
     rows: list[list[Any]] = [["This LAND", signed(own.mean) if own else "…", ""]]
     for name, (title, *_) in REFERENCES.items():
@@ -75,7 +75,7 @@ def _scores(scene: Scene) -> list[Any]:
     ]
 
 
-def _answer(scene: Scene) -> html.P:
+def _answer(scene: DensityScene) -> html.P:
     """With a next step where the LAND does not win: its means can then look like a fault."""
     own, scores = scene.own_score, scene.scores
     if own is None or "gaussian_mixture_bic" not in scores:
@@ -124,7 +124,7 @@ def _components(details: Details) -> list[Any]:
     return [heading, _table(["Component", "Weight"], rows), _help(*words)]
 
 
-def _diagnostics(scene: Scene, details: Details) -> html.Details:
+def _diagnostics(scene: DensityScene, details: Details) -> html.Details:
     is_sampled, rows = not details.is_from_grid, []
     for number, part in enumerate(details.components.to_dict("records"), 1):
         size = [f"{part['effective_sample_size']:,.0f}"] if is_sampled else []
@@ -144,7 +144,7 @@ def _diagnostics(scene: Scene, details: Details) -> html.Details:
     return diagnostics(*lines)
 
 
-def _least_likely(scene: Scene, details: Details) -> list[Any]:
+def _least_likely(scene: DensityScene, details: Details) -> list[Any]:
     values = scene.log_densities(details.least_likely)
     columns = {"Row": scene.data.row_ids.iloc[values.index].map(as_text)}
     if (labels := scene.data.labels) is not None:

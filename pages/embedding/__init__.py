@@ -4,17 +4,17 @@ from typing import Any
 
 from dash import Input, State, callback, dcc, html
 
-from manifold_core.backend import uploads
-from manifold_core.backend.embedding import as_table
+from manifold_core.backend.embeddings.embedding import as_table
+from manifold_core.backend.storage import uploads
 
 from ..common.address import ADDRESS, change_settings, explain, notify
 from ..common.controls import control
-from ..common.data import COLOUR, DATASET, current_data, data_spec
 from ..common.layout import workspace
 from ..common.registry import register_page
 from ..common.settings import Setting, View
-from ..common.upload import Uploader
 from ..common.visitor import visitor
+from ..shared.data import COLOUR, DATASET, current_data, data_spec
+from ..shared.upload import Uploader
 from . import edges, exports, fitted, paths, studies
 from . import settings as chosen
 
@@ -22,7 +22,7 @@ __all__ = ["exports"]
 
 UPLOAD = Uploader("new-rows", "Place new rows…")
 ADOPT = "adopt-embedding"
-# Where assets/embedding.js puts two points that were clicked in turn.
+# Where assets/pages/embedding.js puts two points that were clicked in turn.
 PICKED = "embedding-picked"
 
 

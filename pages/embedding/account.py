@@ -4,13 +4,13 @@ from typing import Any
 
 from dash import html
 
-from manifold_core.backend.embedding import Embedding, held_out_rows
+from manifold_core.backend.embeddings.embedding import Embedding, held_out_rows
 
 from ..common.address import link
-from ..common.data import DATASET, current_data, data_spec
-from ..common.fitting import signed
 from ..common.layout import diagnostics
 from ..common.settings import View
+from ..shared.data import DATASET, current_data, data_spec
+from ..shared.fitting import signed
 from .settings import PART
 
 _INITIALISATIONS = {

@@ -6,7 +6,7 @@ import numpy as np
 from dash import html
 
 from manifold_core.arrays import Integers
-from manifold_core.backend.embedding import Embedding, Pair
+from manifold_core.backend.embeddings.embedding import Embedding, Pair
 from manifold_core.lllvm import RankedEdges
 
 from ..common.address import Changes, link

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from manifold_core.arrays import Floats
-from manifold_core.backend.embedding import coordinate_names, held_out_rows, place
-from manifold_core.backend.embedding_paths import N_STEPS, in_own_units
+from manifold_core.backend.embeddings.embedding import coordinate_names, held_out_rows, place
+from manifold_core.backend.embeddings.embedding_paths import N_STEPS, in_own_units
 
-from ..common.data import current_data, data_script, data_spec
 from ..common.export import offer, python, rows_table
 from ..common.settings import View
 from ..figures.embedding_paths import PATH_NAMES
+from ..shared.data import current_data, data_script, data_spec
 from . import fitted, paths, studies
 from .settings import NEW_ROWS, finished_fit, recipe
 

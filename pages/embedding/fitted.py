@@ -1,4 +1,4 @@
-"""The data beside its embedding, with the ELBO below; assets/embedding.js links the two plots."""
+"""The data beside its embedding, with the ELBO below; embedding.js links the two plots."""
 
 from contextlib import suppress
 from typing import Any
@@ -7,13 +7,11 @@ import numpy as np
 from dash import Output, html
 
 from manifold_core.arrays import Floats
-from manifold_core.backend import embedding_shapes as shapes
-from manifold_core.backend.embedding import Embedding, held_out_rows, place
+from manifold_core.backend.embeddings import embedding_shapes as shapes
+from manifold_core.backend.embeddings.embedding import Embedding, held_out_rows, place
 from manifold_core.lllvm import FitProgress
 
 from ..common.address import link
-from ..common.data import colour_values, current_data, data_spec
-from ..common.fitting import signed
 from ..common.layout import side_by_side, statistic
 from ..common.live import Live
 from ..common.plot import Plot
@@ -22,6 +20,8 @@ from ..figures.embedding import data_figure, elbo_figure, embedding_figure, imag
 from ..figures.labelling import labelled
 from ..figures.points import sample_note
 from ..figures.theme import Figure, message_figure
+from ..shared.data import colour_values, current_data, data_spec
+from ..shared.fitting import signed
 from . import edges
 from .account import account
 from .settings import CLICKED, FIT, NEW_ROWS, PART, PICTURE, TANGENTS, UNCERTAINTY, first_graph

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from dash import html
 
-from manifold_core.backend import embedding_paths as backend
-from manifold_core.backend.embedding import Pair
-from manifold_core.backend.embedding_paths import LatentPaths
+from manifold_core.backend.embeddings import embedding_paths as backend
+from manifold_core.backend.embeddings.embedding import Pair
+from manifold_core.backend.embeddings.embedding_paths import LatentPaths
+from manifold_core.data.table import as_text
 from manifold_core.lllvm import OFF_DATA_FACTOR
 
 from ..common.address import Changes
-from ..common.data import current_data, data_spec
 from ..common.layout import diagnostics, statistic
 from ..common.live import Live
 from ..common.plot import Plot
@@ -19,8 +19,8 @@ from ..common.settings import View
 from ..figures import embedding_paths as figures
 from ..figures.embedding import data_figure
 from ..figures.labelling import labelled
-from ..figures.points import as_text
 from ..figures.theme import Figure, Trace, message_figure
+from ..shared.data import current_data, data_spec
 from .fitted import data_picture, figure_options, unfinished_embedding
 from .settings import END, FIT, PICTURE, START, finished_fit, recipe
 from .studies import edits_note

@@ -4,12 +4,12 @@ import math
 import re
 from contextlib import suppress
 
-from manifold_core.backend.embedding import Embedding, Pairs, Recipe, fit, initial_graph
+from manifold_core.backend.embeddings.embedding import Embedding, Pairs, Recipe, fit, initial_graph
 from manifold_core.lllvm import RankedEdges
 
-from ..common.data import DATASET, UploadKey, current_data, data_spec, source_table
 from ..common.jobs import Job
 from ..common.settings import Choice, Entry, Integer, Setting, Switch, View
+from ..shared.data import DATASET, UploadKey, current_data, data_spec, source_table
 
 MAX_EDITS = 100
 # The values of the published experiments.

@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 from dash import Output, callback, html
 
-from manifold_core.backend.embedding_shapes import true_view
-from manifold_core.backend.embedding_studies import (
+from manifold_core.backend.embeddings.embedding_shapes import true_view
+from manifold_core.backend.embeddings.embedding_studies import (
     MethodResult,
     SweepResult,
     comparison,
@@ -16,7 +16,6 @@ from manifold_core.backend.embedding_studies import (
 )
 
 from ..common.address import change_settings, link, notify
-from ..common.data import COLOUR, colour_values, current_data, data_spec
 from ..common.jobs import Job
 from ..common.layout import side_by_side
 from ..common.live import Live
@@ -25,6 +24,7 @@ from ..common.settings import View
 from ..figures.embedding_studies import comparison_figure, sweep_figure
 from ..figures.labelling import labelled
 from ..figures.theme import Figure, message_figure
+from ..shared.data import COLOUR, colour_values, current_data, data_spec
 from .settings import ADDED, LATENT, NEIGHBOURS, PART, REMOVED, recipe
 
 BY_NEIGHBOURS = Plot("embedding-by-neighbours", "ELBO against k, on unpruned graphs")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from manifold_core.arrays import Floats, Integers
-from manifold_core.backend.density_pictures import DensityPicture
+from manifold_core.backend.densities.density_pictures import DensityPicture
 from manifold_core.backend.grid import Grid
 
 from .fields import colour_bar_trace, field_image, field_scale

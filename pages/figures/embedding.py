@@ -8,8 +8,8 @@ import pandas as pd
 from PIL import Image
 
 from manifold_core.arrays import Floats, Integers
-from manifold_core.backend.embedding import coordinate_names
-from manifold_core.backend.embedding_shapes import DataView
+from manifold_core.backend.embeddings.embedding import coordinate_names
+from manifold_core.backend.embeddings.embedding_shapes import DataView
 
 from .points import picture, point_traces, shown_rows
 from .scatter import SIDE_LEGEND

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from manifold_core.arrays import Floats
-from manifold_core.backend.embedding import coordinate_names
-from manifold_core.backend.metric_pictures import Picture
+from manifold_core.backend.embeddings.embedding import coordinate_names
+from manifold_core.backend.paths.metric_pictures import Picture
 
 from .embedding import framed, hide_colour_key, image_tile, jittered, line_trace, positions
 from .geodesics import metric_figure

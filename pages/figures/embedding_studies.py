@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from manifold_core.arrays import Floats
-from manifold_core.backend.embedding_shapes import DataView
-from manifold_core.backend.embedding_studies import MethodResult, SweepResult
+from manifold_core.backend.embeddings.embedding_shapes import DataView
+from manifold_core.backend.embeddings.embedding_studies import MethodResult, SweepResult
 
 from .embedding import hide_colour_key, jittered
 from .points import point_traces

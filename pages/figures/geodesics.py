@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageColor
 
 from manifold_core.arrays import Booleans, Floats, Integers
-from manifold_core.backend.metric_pictures import Picture
+from manifold_core.backend.paths.metric_pictures import Picture
 
 from .fields import colour_bar_trace, field_image, field_scale
 from .points import stack_colour_bars
@@ -137,9 +137,9 @@ def ellipse_trace(outlines: Floats) -> Trace:
     return curve_trace(outlines, "Equal steps", INK, 0.9, shape="spline") | {"opacity": 0.65}
 
 
-def contour_trace(distances: Picture, reach: float) -> Trace:
-    """About a dozen lines of equal distance, at round values up to a little past `reach`."""
-    step = float(f"{(reach or 1) / 10:.1g}")
+def contour_trace(distances: Picture, farthest: float) -> Trace:
+    """About a dozen lines of equal distance, at round values up to a little past `farthest`."""
+    step = float(f"{(farthest or 1) / 10:.1g}")
     xs, ys = distances.grid.xs, distances.grid.ys
     return {
         "type": "contour",
@@ -149,7 +149,7 @@ def contour_trace(distances: Picture, reach: float) -> Trace:
         "y0": ys[0],
         "dy": ys[1] - ys[0],
         "autocontour": False,
-        "contours": {"coloring": "none", "start": step, "end": 1.3 * reach + step, "size": step},
+        "contours": {"coloring": "none", "start": step, "end": 1.3 * farthest + step, "size": step},
         "line": {"color": INK, "width": 1},
         "opacity": 0.5,
         "uid": "distances",
@@ -163,7 +163,7 @@ def contour_trace(distances: Picture, reach: float) -> Trace:
 def handles(
     places: Mapping[str, tuple[str, Floats]], bounds: Floats, suffix: Sequence[int | str]
 ) -> dict[str, Any]:
-    """Layout that gives a plot ends to drag (assets/handles.js), as {setting: (letter, place)}.
+    """Layout that gives a plot ends to drag (handles.js), as {setting: (letter, place)}.
 
     `suffix` is written after each place that the user picks, to say in which plane it lies.
     """

@@ -51,7 +51,7 @@ def space_figure(
 
 
 def _key(names: Sequence[str]) -> dict[str, Any]:
-    """What x, y and z stand for. On paper, assets/export-scene.js puts the names on their axes."""
+    """What x, y and z stand for. On paper, assets/export/scene.js puts the names on their axes."""
     entries = (f"{axis}: {plain(name)}" for axis, name in zip("xyz", names, strict=True))
     where = {"x": 0, "y": 0, "xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": "top"}
     style = {"align": "left", "showarrow": False, "borderpad": 0, "font": {"size": 11}}

@@ -1,7 +1,7 @@
 """The one look of all figures.
 
 Figures are always built for a white page, which is how they are exported. On a dark screen
-assets/plots.css swaps INK, PAPER and the axes' colours; every other colour here suits both.
+assets/common/plots.css swaps INK, PAPER and the axes' colours; every other colour here suits both.
 """
 
 import base64

@@ -5,21 +5,21 @@ from urllib.parse import urlencode
 
 from dash import Output, get_relative_path, html, no_update
 
-from manifold_core.backend.geodesics import MAX_MATRIX_ROWS
+from manifold_core.backend.paths.geodesics import MAX_MATRIX_ROWS
 
 from ..common.controls import control, play_button, rebuilt_by, shown_when
-from ..common.data import COLOUR, DIMENSIONS, current_data
 from ..common.export import offer
 from ..common.jobs import Job
 from ..common.layout import workspace
 from ..common.live import Live
-from ..common.model import ACROSS, METRIC, RHO, SIGMA, UP
 from ..common.plot import Plot
 from ..common.registry import register_page
 from ..common.settings import View
+from ..shared.data import COLOUR, DIMENSIONS, current_data
+from ..shared.model import ACROSS, METRIC, RHO, SIGMA, UP
 from . import exports
 from .profile import draw_profile
-from .scene import Scene
+from .scene import GeodesicsScene
 from .settings import (
     AXES,
     COMPARED,
@@ -134,7 +134,7 @@ def _advanced(view: View) -> list[Any]:
 
 @LIVE.callback(PLOT.figure, PLOT.caption, STRIPS.figure, SOLVING.tick, RESAMPLING.tick)
 def draw(view: View, *_ticks: object) -> tuple[Any, Any, Any]:
-    scene = Scene(view)
+    scene = GeodesicsScene(view)
     strips = scene.strips() if scene.data.image_shape and scene.work.is_pair else no_update
     return scene.figure(), scene.caption(), strips
 

@@ -6,15 +6,15 @@ import numpy as np
 from dash import html
 
 from manifold_core.backend.datasets import dimension_suggestion
-from manifold_core.backend.geodesics import Routes
+from manifold_core.backend.paths.geodesics import Routes
+from manifold_core.backend.paths.trajectories import empty_shares
 from manifold_core.backend.scales import rounded
-from manifold_core.backend.trajectories import empty_shares
 from manifold_core.metrics import FAMILIES
 
 from ..common.address import link
-from ..common.data import DIMENSIONS
 from ..common.layout import statistic
-from ..common.model import RHO, SIGMA
+from ..shared.data import DIMENSIONS
+from ..shared.model import RHO, SIGMA
 from .ends import describe
 from .settings import END, START
 from .work import Work

@@ -6,14 +6,14 @@ from typing import TypeAlias
 import numpy as np
 
 from manifold_core.arrays import Floats
-from manifold_core.backend import ends
-from manifold_core.backend.ends import Medoid
-from manifold_core.backend.projection import AxesOrLayout, projection_of
+from manifold_core.backend.paths import ends
+from manifold_core.backend.paths.ends import Medoid
+from manifold_core.backend.paths.projection import AxesOrLayout, projection_of
 from manifold_core.data.table import as_text
 
-from ..common.data import current_data, data_spec
-from ..common.model import shown_axes
 from ..common.settings import Search, View
+from ..shared.data import current_data, data_spec
+from ..shared.model import shown_axes
 
 # A place, if the data is 2-D; a position among the points, from 0; or a class.
 Pick: TypeAlias = tuple[float, ...] | int | Medoid

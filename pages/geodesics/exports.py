@@ -6,18 +6,18 @@ import numpy as np
 import pandas as pd
 
 from manifold_core.arrays import Floats, Integers
-from manifold_core.backend.geodesics import MAX_MATRIX_ROWS, Routes
+from manifold_core.backend.paths.geodesics import MAX_MATRIX_ROWS, Routes
+from manifold_core.backend.paths.trajectories import empty_shares, profile_rows
 from manifold_core.backend.scales import sigma_along
-from manifold_core.backend.trajectories import empty_shares, profile_rows
 
-from ..common.data import data_script
 from ..common.export import comment, coordinates_table, python, rows_table
-from ..common.model import METRIC, SIGMA, metric_script, scales
 from ..common.settings import Setting, View
 from ..figures.theme import Figure
+from ..shared.data import data_script
+from ..shared.model import METRIC, SIGMA, metric_script, scales
 from .ends import describe
 from .profile import label_of, profile_of
-from .scene import Scene
+from .scene import GeodesicsScene
 from .settings import AXES, COMPARED, DISTANCES, END, RESAMPLE, START, VIEW
 from .work import Work, matrix_call
 
@@ -168,7 +168,7 @@ def profile_script(view: View) -> str:
 
 def sweep_frame(view: View, position: float) -> tuple[str, Figure]:
     sigma = sigma_along(scales(view).sigma_range, position)
-    scene = Scene(_with(view, {METRIC: view[METRIC], SIGMA: sigma, RESAMPLE: False}))
+    scene = GeodesicsScene(_with(view, {METRIC: view[METRIC], SIGMA: sigma, RESAMPLE: False}))
     if scene.work.slow_call is not None:
         raise ValueError(
             f"At σ = {sigma:g} this view is too slow to animate. Show fewer curves, leave out the "

@@ -6,15 +6,15 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from manifold_core.backend.trajectories import profile_along, profile_rows
+from manifold_core.backend.paths.trajectories import profile_along, profile_rows
 from manifold_core.data.table import as_text
 from manifold_core.statistics.profiles import PathProfile
 
-from ..common.data import COLOUR
 from ..common.layout import folded
 from ..figures.points import class_colours
 from ..figures.profiles import DEFAULT_COLUMNS, profile_figure
 from ..figures.theme import Figure, message_figure
+from ..shared.data import COLOUR
 from .scene import MAX_POINTS
 from .settings import PROFILED
 from .work import Work

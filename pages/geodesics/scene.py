@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from manifold_core.arrays import Floats
-from manifold_core.backend.projection import AxesOrLayout, projection_of
-from manifold_core.backend.trajectories import in_layout, nearest_rows
+from manifold_core.backend.paths.projection import AxesOrLayout, projection_of
+from manifold_core.backend.paths.trajectories import in_layout, nearest_rows
 from manifold_core.statistics.profiles import even_stops
 
-from ..common.data import COLOUR, colour_values
 from ..common.settings import View
 from ..figures import geodesics as draw
 from ..figures.labelling import labelled
@@ -18,6 +17,7 @@ from ..figures.points import picture, point_traces, sample_note, shown_rows
 from ..figures.scatter import MAX_CLASSES_ABOVE, SIDE_LEGEND
 from ..figures.space import space_figure
 from ..figures.theme import PAPER, Figure, Trace, message_figure
+from ..shared.data import COLOUR, colour_values
 from .caption import caption
 from .ends import row_of
 from .settings import AXES, DISTANCES, END, SPACE, START, STRIP_IMAGES, VIEW
@@ -30,7 +30,7 @@ DISTANCE = "Distance from A"
 BEYOND_COLOUR_BAR = {"xref": "container", "x": 1, "xanchor": "right"}
 
 
-class Scene:
+class GeodesicsScene:
     """The curves on two axes, on the first three, or over a layout of the file's."""
 
     def __init__(self, view: View) -> None:

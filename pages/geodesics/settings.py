@@ -2,12 +2,12 @@
 
 import re
 
-from manifold_core.backend.ends import first_ends
+from manifold_core.backend.paths.ends import first_ends
 from manifold_core.backend.scales import rounded
 
-from ..common.data import MAX_LISTED_COLUMNS, current_data, data_spec
-from ..common.model import ACROSS, SIGMA, UP, scales
 from ..common.settings import Choice, Choices, Entry, Integer, Switch, View
+from ..shared.data import MAX_LISTED_COLUMNS, current_data, data_spec
+from ..shared.model import ACROSS, SIGMA, UP, scales
 from .ends import End
 
 MAX_COMPARED = 8

@@ -4,18 +4,24 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from manifold_core.arrays import Floats, Integers
-from manifold_core.backend import geodesics, trajectories
-from manifold_core.backend.cache import Call
-from manifold_core.backend.ends import random_rows
-from manifold_core.backend.geodesics import MAX_MATRIX_ROWS, Backdrop, Layers, Routes
-from manifold_core.backend.trajectories import Resampled
-from manifold_core.backend.workload import MAX_REQUEST_COST, Batch, cost, field_cost, run_batch
+from manifold_core.backend.paths import geodesics, trajectories
+from manifold_core.backend.paths.ends import random_rows
+from manifold_core.backend.paths.geodesics import MAX_MATRIX_ROWS, Backdrop, Layers, Routes
+from manifold_core.backend.paths.trajectories import Resampled
+from manifold_core.backend.paths.workload import (
+    MAX_REQUEST_COST,
+    Batch,
+    cost,
+    field_cost,
+    run_batch,
+)
+from manifold_core.backend.storage.cache import Call
 from manifold_core.statistics.resampling import Bundle
 from manifold_core.threads import lazy
 
-from ..common.data import current_data
-from ..common.model import metric_spec, shown_axes
 from ..common.settings import View
+from ..shared.data import current_data
+from ..shared.model import metric_spec, shown_axes
 from .ends import locate, row_of
 from .settings import (
     AXES,

@@ -1,4 +1,4 @@
-"""Short lessons to explore, and the published experiments rebuilt; see also assets/lessons.js."""
+"""Short lessons to explore, and the published experiments rebuilt; see also lessons.js."""
 
 import json
 from typing import Any

@@ -5,25 +5,25 @@ from typing import Any
 
 from dash import html
 
-from manifold_core.backend.density import picture
-from manifold_core.backend.density_pictures import Plane
-from manifold_core.backend.likelihood import Sweep, normaliser_check
+from manifold_core.backend.densities.density import picture
+from manifold_core.backend.densities.density_pictures import Plane
+from manifold_core.backend.densities.likelihood import Sweep, normaliser_check
 from manifold_core.backend.scales import PAPER_FAMILY
 from manifold_core.land import Criterion
 
 from .. import likelihood
 from ..common.address import Changes
-from ..common.data import DATASET, SIZE
-from ..common.fitting import BACKGROUND, CRITERION, MEANS, criterion_of, current_model, signed
 from ..common.layout import statistic
-from ..common.model import METRIC, SIGMA
 from ..common.plot import Plot
 from ..common.settings import Choice, View
-from ..common.verdicts import with_error
 from ..figures.theme import Figure, message_figure
 from ..likelihood.beside import check_view, density_view
 from ..likelihood.curves import curve_view
 from ..likelihood.settings import ALL_FAMILIES, BESIDE, NAIVE, SWEEP, WINS, sweep_so_far
+from ..shared.data import DATASET, SIZE
+from ..shared.fitting import BACKGROUND, CRITERION, MEANS, criterion_of, current_model, signed
+from ..shared.model import METRIC, SIGMA
+from ..shared.verdicts import with_error
 from .lesson import OF_LESSON, Exhibit, Formula, Lesson, Panel, own
 
 FILLING = "The curve fills in as each σ is scored."
@@ -34,7 +34,7 @@ SAMPLES: dict[str, Changes] = {
     "ones": {DATASET: "mnist_1"},
 }
 
-CHECKED = own(SIGMA, "normaliser_sigma", default=0.1, limits=(0.015, 1.8), reach=1)
+CHECKED = own(SIGMA, "normaliser_sigma", default=0.1, limits=(0.015, 1.8), overshoot=1)
 RULE = own(CRITERION, "lesson_criterion", options={"held_out": "Held-out", "train": "Training"})
 SAMPLE = Choice(
     "lesson_sample",

@@ -5,26 +5,26 @@ from typing import Any
 
 from dash import html
 
-from manifold_core.backend.density import Study, details, picture
-from manifold_core.backend.density_pictures import Plane
+from manifold_core.backend.densities.density import Study, details, picture
+from manifold_core.backend.densities.density_pictures import Plane
 from manifold_core.backend.lessons import gap_to_data
 
 from .. import density
-from ..common.fitting import BACKGROUND, ESTIMATOR, ESTIMATORS
 from ..common.layout import statistic
-from ..common.model import SIGMA
 from ..common.plot import Plot
 from ..common.settings import View
 from ..density.caption import notes
-from ..density.scene import Scene
+from ..density.scene import DensityScene
 from ..density.settings import LINES, SHOW, STUDY, model_of, rival_of
+from ..shared.fitting import BACKGROUND, ESTIMATOR, ESTIMATORS
+from ..shared.model import SIGMA
 from .lesson import Exhibit, Formula, Lesson, Panel, own
 
 SCORING = "Scoring it on held-out points…"
 
-WIDTH = own(SIGMA, "normal_sigma", default=0.08, limits=(0.03, 2), reach=1)
+WIDTH = own(SIGMA, "normal_sigma", default=0.08, limits=(0.03, 2), overshoot=1)
 SPACE = own(SHOW, "normal_show", options={"density": "Data space", "tangent": "Tangent space"})
-MEAN_WIDTH = own(SIGMA, "mean_sigma", default=0.3, limits=(0.05, 0.4), reach=1)
+MEAN_WIDTH = own(SIGMA, "mean_sigma", default=0.3, limits=(0.05, 0.4), overshoot=1)
 MEASURE = own(
     ESTIMATOR,
     "mean_estimator",
@@ -33,14 +33,14 @@ MEASURE = own(
 )
 
 
-def _scene(view: View) -> Scene:
+def _scene(view: View) -> DensityScene:
     """One component on the arc is quick to fit, so only the held-out scores wait for the job."""
     if (whole := STUDY.result(view)) is not None:
-        return Scene(view, whole)
+        return DensityScene(view, whole)
     model = model_of(view)
     models = [model, replace(model, estimator="least_squares")] if rival_of(view) else [model]
     pictures = {str(each.estimator): picture(each, Plane()) for each in models}
-    return Scene(view, Study(pictures, details(model)))
+    return DensityScene(view, Study(pictures, details(model)))
 
 
 def _draw_density(view: View) -> tuple[Any, Any]:

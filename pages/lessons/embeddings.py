@@ -5,14 +5,12 @@ from typing import Any
 import numpy as np
 from dash import html
 
-from manifold_core.backend import embedding_shapes as shapes
-from manifold_core.backend.cache import Call
-from manifold_core.backend.embedding_studies import EdgeExperiment, edge_experiments
+from manifold_core.backend.embeddings import embedding_shapes as shapes
+from manifold_core.backend.embeddings.embedding_studies import EdgeExperiment, edge_experiments
+from manifold_core.backend.storage.cache import Call
 from manifold_core.lllvm import FitProgress
 
 from ..common.address import Changes
-from ..common.data import DATASET, colour_values, data_spec
-from ..common.fitting import signed
 from ..common.layout import statistic
 from ..common.plot import Plot
 from ..common.settings import Choice, View
@@ -21,6 +19,8 @@ from ..embedding.settings import ADDED, FIT, NEIGHBOURS, ORIGINAL, PART, first_g
 from ..figures.embedding import Edges, data_figure, elbo_figure, embedding_figure
 from ..figures.embedding_studies import comparison_figure
 from ..figures.theme import Figure, message_figure
+from ..shared.data import DATASET, colour_values, data_spec
+from ..shared.fitting import signed
 from .lesson import OF_LESSON, Exhibit, Formula, Lesson, Panel, own
 
 METHOD = Choice(

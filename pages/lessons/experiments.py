@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from manifold_core.backend.cache import Call
+from manifold_core.backend.storage.cache import Call
 
-from ..common.data import DATASET
 from ..common.settings import View
 from ..embedding.studies import COMPARISON
 from ..likelihood.settings import SWEEP
+from ..shared.data import DATASET
 from . import findings
 from .curves import choice_exhibit
 from .embeddings import EDGE_EXHIBIT, methods_exhibit, trials_call

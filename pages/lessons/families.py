@@ -4,16 +4,16 @@ from typing import Any
 
 from dash import html
 
-from manifold_core.backend.likelihood import Sweep
+from manifold_core.backend.densities.likelihood import Sweep
 from manifold_core.metrics import FAMILIES, DensityMetric
 
-from ..common.data import DATASET, SIZE
-from ..common.model import METRIC
 from ..common.plot import Plot
 from ..common.settings import Choice, View
-from ..common.verdicts import verdict
 from ..likelihood.curves import family_verdict, ranked
 from ..likelihood.settings import SWEEP, WINS
+from ..shared.data import DATASET, SIZE
+from ..shared.model import METRIC
+from ..shared.verdicts import verdict
 from .curves import BEST, best_settings, curve_panel
 from .lesson import OF_LESSON, Exhibit, Formula, Lesson
 
@@ -35,7 +35,7 @@ SHOWN = Choice(
 
 def _verdicts(view: View, found: Sweep) -> list[Any]:
     best = ranked(found, "held_out")[0].best_scores("held_out")
-    baselines = found.references and verdict(best, found.references, "Its LAND")
+    baselines = verdict(best, found.references, "Its LAND") if found.references else None
     return [html.P(html.Strong(family_verdict(found))), html.P(baselines)]
 
 

@@ -1,11 +1,11 @@
 """What a rebuilt experiment shows, in sentences that its results decide."""
 
-from manifold_core.backend.embedding_studies import EdgeExperiment, MethodResult
-from manifold_core.backend.likelihood import Sweep
+from manifold_core.backend.densities.likelihood import Sweep
+from manifold_core.backend.embeddings.embedding_studies import EdgeExperiment, MethodResult
 from manifold_core.folds import compare
 
-from ..common.fitting import signed
-from ..common.verdicts import lead_text, verdict
+from ..shared.fitting import signed
+from ..shared.verdicts import lead_text, verdict
 
 REGIONS = ("too small", "supported", "too large")
 # Error rates closer than this are called level: on 400 digits it is about one standard error.

@@ -11,7 +11,7 @@ from manifold_core.data.examples.download import RemoteFile
 from ..common.address import link
 from ..common.live import Live
 from ..common.settings import View
-from ..common.upload import transfer_area
+from ..shared.upload import transfer_area
 from .catalogue import LESSON
 from .experiments import EXPERIMENTS
 from .lesson import Experiment

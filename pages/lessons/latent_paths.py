@@ -1,14 +1,14 @@
 """The lesson on geodesics in a latent space."""
 
-from manifold_core.backend.embedding_paths import point_on_rim
+from manifold_core.backend.embeddings.embedding_paths import point_on_rim
 
 from ..common.address import Changes
-from ..common.data import DATASET, data_spec
 from ..common.plot import Plot
 from ..common.settings import Integer, View
 from ..embedding import paths
 from ..embedding.settings import FIT, PART
 from ..figures.theme import Figure
+from ..shared.data import DATASET, data_spec
 from .lesson import OF_LESSON, Exhibit, Formula, Lesson, Panel
 
 _DOME = "dome"

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from manifold_core.backend.cache import Call
+from manifold_core.backend.storage.cache import Call
 
 from ..common.address import Changes
 from ..common.plot import Plot

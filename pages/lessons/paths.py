@@ -5,13 +5,13 @@ from typing import Any
 
 from .. import geodesics
 from ..common.address import Changes
-from ..common.data import DATASET
-from ..common.model import SIGMA
 from ..common.plot import Plot
 from ..common.settings import View
 from ..geodesics.ends import End, Pick
-from ..geodesics.scene import Scene
+from ..geodesics.scene import GeodesicsScene
 from ..geodesics.settings import COMPARED, COUNT, CURVES, ELLIPSES, END, PATTERN, START
+from ..shared.data import DATASET
+from ..shared.model import SIGMA
 from .lesson import OF_LESSON, Exhibit, Formula, Lesson, Panel, own
 
 
@@ -29,7 +29,7 @@ A = EndOnExample("lesson_a", "End A", default=(-1.0, 0.05), **OF_LESSON)
 B = EndOnExample("lesson_b", "End B", default=(1.0, 0.05), **OF_LESSON)
 PAIRS = own(CURVES, "lesson_curves", options={"pair": "One pair", "many": "Many pairs"})
 STEPS = own(ELLIPSES, "lesson_ellipses")
-BEND = own(SIGMA, "bend_sigma", default=0.1, limits=(0.01, 2), reach=1)
+BEND = own(SIGMA, "bend_sigma", default=0.1, limits=(0.01, 2), overshoot=1)
 OTHERS = own(
     CURVES, "bend_curves", default="sigmas", options={"pair": "This σ", "sigmas": "Several σ"}
 )
@@ -39,7 +39,7 @@ def paths_panel(plot: Plot, start: End, end: End) -> Panel:
     """The Geodesics page's plot, with handles that move a lesson's own ends."""
 
     def draw(view: View) -> tuple[Any, Any]:
-        scene = Scene(view)
+        scene = GeodesicsScene(view)
         figure = scene.figure()
         for handle in figure["layout"]["meta"]["handles"]:
             handle["setting"] = (start if handle["setting"] == START.name else end).name

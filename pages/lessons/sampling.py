@@ -3,12 +3,12 @@
 from manifold_core.backend.scales import PAPER_FAMILY
 
 from ..common.address import Changes
-from ..common.data import DATASET, SEED
-from ..common.model import METRIC, RHO, SIGMA
 from ..common.plot import Plot
 from ..common.settings import View
 from ..geodesics.settings import END, RESAMPLE, START
 from ..geodesics.work import resampling_call
+from ..shared.data import DATASET, SEED
+from ..shared.model import METRIC, RHO, SIGMA
 from .lesson import OF_LESSON, Exhibit, Formula, Lesson, own
 from .paths import EndOnExample, paths_panel
 
@@ -16,7 +16,7 @@ _RING = "circle"
 
 A = EndOnExample("ring_a", "End A", default=(-1.0, 0.0), example=_RING, **OF_LESSON)
 B = EndOnExample("ring_b", "End B", default=(1.0, 0.0), example=_RING, **OF_LESSON)
-SAMPLE = own(SEED, "ring_sample", label="Sample", default=1, limits=(1, 20), reach=1)
+SAMPLE = own(SEED, "ring_sample", label="Sample", default=1, limits=(1, 20), overshoot=1)
 BUNDLE = own(RESAMPLE, "ring_resample", default=True)
 
 

@@ -5,20 +5,20 @@ from typing import Any
 
 from dash import Input, dcc, html
 
-from manifold_core.backend.density import budget_of
+from manifold_core.backend.densities.density import budget_of
 
-from ..common.choosing import chooser
 from ..common.controls import control, rebuilt_by, shown_when
-from ..common.data import DIMENSIONS, data_spec
 from ..common.export import offer
-from ..common.fitting import BACKGROUND, COMPONENT, CRITERION, ESTIMATOR, too_many_dimensions
 from ..common.layout import folded, workspace
 from ..common.live import Live
-from ..common.model import ACROSS, METRIC, RHO, SIGMA, UP, K
 from ..common.plot import Plot
 from ..common.registry import register_page
 from ..common.settings import Setting, View
 from ..figures.theme import message_figure
+from ..shared.choosing import chooser
+from ..shared.data import DIMENSIONS, data_spec
+from ..shared.fitting import BACKGROUND, COMPONENT, CRITERION, ESTIMATOR, too_many_dimensions
+from ..shared.model import ACROSS, METRIC, RHO, SIGMA, UP, K
 from . import exports
 from .beside import Hovered, check_view, density_view
 from .curves import curve_view
@@ -34,7 +34,7 @@ CURVE_LIVE = Live("likelihood", "data", "model", "curve", ESTIMATOR, BACKGROUND,
 SIDE_LIVE = Live(
     "likelihood-side", "data", "model", "fit", "axes", ALL_FAMILIES, CRITERION, BESIDE, COMPONENT
 )
-# Set by assets/likelihood.js to the family and σ under the pointer.
+# Set by assets/pages/likelihood.js to the family and σ under the pointer.
 HOVERED = "likelihood-hovered"
 
 offer(

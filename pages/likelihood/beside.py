@@ -5,13 +5,20 @@ from typing import Any
 
 from dash import html
 
-from manifold_core.backend.density import grid_of, preview
-from manifold_core.backend.density_pictures import DensityPicture, Plane
-from manifold_core.backend.models import Model
+from manifold_core.backend.densities.density import grid_of, preview
+from manifold_core.backend.densities.density_pictures import DensityPicture, Plane
+from manifold_core.backend.densities.models import Model
 
 from ..common.address import link
-from ..common.data import current_data
-from ..common.fitting import (
+from ..common.layout import statistic
+from ..common.settings import View
+from ..figures.density import bare_figure, density_figure, point_style, row_traces
+from ..figures.labelling import labelled
+from ..figures.likelihood import sampling_figure
+from ..figures.points import sample_note, shown_rows
+from ..figures.theme import Figure, message_figure
+from ..shared.data import current_data
+from ..shared.fitting import (
     axis_titles,
     current_model,
     fit_warning,
@@ -19,14 +26,7 @@ from ..common.fitting import (
     plane_revision,
     with_sampling_error,
 )
-from ..common.layout import statistic
-from ..common.model import SIGMA, shown_axes
-from ..common.settings import View
-from ..figures.density import bare_figure, density_figure, point_style, row_traces
-from ..figures.labelling import labelled
-from ..figures.likelihood import sampling_figure
-from ..figures.points import sample_note, shown_rows
-from ..figures.theme import Figure, message_figure
+from ..shared.model import SIGMA, shown_axes
 from .settings import check_call, picture_call, sweep_so_far
 
 MAX_POINTS = 600

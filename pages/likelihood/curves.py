@@ -5,21 +5,21 @@ from typing import Any
 import pandas as pd
 from dash import html
 
-from manifold_core.backend.likelihood import FamilyCurve, Sweep
+from manifold_core.backend.densities.likelihood import FamilyCurve, Sweep
 from manifold_core.backend.scales import scales_of
 from manifold_core.folds import compare
 from manifold_core.land import Criterion
 from manifold_core.metrics import FAMILIES
 
 from ..common.address import link
-from ..common.data import current_data, data_spec
-from ..common.fitting import criterion_of, settings_of, signed
 from ..common.layout import statistic
-from ..common.model import SIGMA
 from ..common.settings import View
-from ..common.verdicts import margin, sample_caveat, verdict
 from ..figures.likelihood import curve_figure
 from ..figures.theme import Figure
+from ..shared.data import current_data, data_spec
+from ..shared.fitting import criterion_of, settings_of, signed
+from ..shared.model import SIGMA
+from ..shared.verdicts import margin, sample_caveat, verdict
 from .settings import ALL_FAMILIES, EXTRAS, NAIVE
 
 WHY_NAIVE = (
@@ -72,7 +72,7 @@ def _with_best(family: FamilyCurve, criterion: Criterion) -> pd.DataFrame:
 
 
 def _picks(family: FamilyCurve) -> list[dict[str, str]]:
-    """For assets/likelihood.js: what a click on each σ puts in the URL."""
+    """For assets/pages/likelihood.js: what a click on each σ puts in the URL."""
     choices = (settings_of(family.model_at(row)) for row in range(len(family.curve)))
     return [{s.name: s.format(value) for s, value in each.items()} for each in choices]
 

@@ -2,16 +2,16 @@
 
 import pandas as pd
 
-from manifold_core.backend.density_pictures import Plane
-from manifold_core.backend.likelihood import Sweep
+from manifold_core.backend.densities.density_pictures import Plane
+from manifold_core.backend.densities.likelihood import Sweep
 
-from ..common.data import current_data, data_script
 from ..common.export import python
-from ..common.fitting import COMPONENT, criterion_of, current_model, model_script
-from ..common.model import shown_axes
 from ..common.settings import View
-from ..common.verdicts import scores_frame
 from ..density.exports import grid_table, picture_lines
+from ..shared.data import current_data, data_script
+from ..shared.fitting import COMPONENT, criterion_of, current_model, model_script
+from ..shared.model import shown_axes
+from ..shared.verdicts import scores_frame
 from .curves import ranked
 from .settings import BESIDE, SWEEP, check_call, picture_call, sweep_specs
 

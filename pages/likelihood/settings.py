@@ -3,10 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from manifold_core.backend.cache import Call
-from manifold_core.backend.density import picture
-from manifold_core.backend.density_pictures import DensityPicture, Plane
-from manifold_core.backend.likelihood import (
+from manifold_core.backend.densities.density import picture
+from manifold_core.backend.densities.density_pictures import DensityPicture, Plane
+from manifold_core.backend.densities.likelihood import (
     NormaliserCheck,
     Sweep,
     SweepSpec,
@@ -14,12 +13,13 @@ from manifold_core.backend.likelihood import (
     sweep,
 )
 from manifold_core.backend.scales import opening_family, scales_of
+from manifold_core.backend.storage.cache import Call
 from manifold_core.metrics import FAMILIES
 
-from ..common.fitting import COMPONENT, criterion_of, current_model
 from ..common.jobs import Job
-from ..common.model import METRIC, shown_axes
 from ..common.settings import Choice, Switch, View
+from ..shared.fitting import COMPONENT, criterion_of, current_model
+from ..shared.model import METRIC, shown_axes
 
 ALL_FAMILIES = Switch(
     "families",

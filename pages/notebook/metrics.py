@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from manifold_core import LearnedMetric, Metric
 from manifold_core.arrays import Floats
 from manifold_core.backend.grid import Grid, window_of
-from manifold_core.backend.metric_pictures import curvature_picture, volume_picture
+from manifold_core.backend.paths.metric_pictures import curvature_picture, volume_picture
 from manifold_core.statistics.profiles import PathProfile
 from manifold_core.statistics.resampling import Bundle
 

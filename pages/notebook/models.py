@@ -6,7 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from manifold_core import LAND, LLLVM, Prepared
-from manifold_core.backend.density_pictures import Plane, land_picture
+from manifold_core.backend.densities.density_pictures import Plane, land_picture
 from manifold_core.backend.grid import window_of
 from manifold_core.folds import HeldOut
 

@@ -11,9 +11,9 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from manifold_core import LocalMetric
-from manifold_core.backend import blobs
-from manifold_core.backend.cache import cached
-from manifold_core.backend.progress import last_partial, report
+from manifold_core.backend.jobs.progress import last_partial, report
+from manifold_core.backend.storage import blobs
+from manifold_core.backend.storage.cache import cached
 from tests.servers import wait_until
 
 needs_redis = pytest.mark.skipif(not shutil.which("redis-server"), reason="needs redis-server")

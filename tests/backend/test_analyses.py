@@ -3,8 +3,9 @@ from dataclasses import replace
 import pytest
 
 from manifold_core.analysis import load_analysis
-from manifold_core.backend import analyses, memory, saved_analyses, uploads
+from manifold_core.backend import analyses
 from manifold_core.backend.datasets import DataSpec, prepared
+from manifold_core.backend.storage import memory, saved_analyses, uploads
 from tests.analysis.samples import FORMAT_1, birds
 
 

@@ -11,10 +11,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from manifold_core.backend import blobs, cache
-from manifold_core.backend.cache import cached, forget
-from manifold_core.backend.digests import digest
-from manifold_core.backend.stores import StorageError
+from manifold_core.backend.storage import blobs, cache
+from manifold_core.backend.storage.cache import cached, forget
+from manifold_core.backend.storage.digests import digest
+from manifold_core.backend.storage.stores import StorageError
 from tests.backend.tasks import Stored, zeros
 from tests.servers import ROOT
 

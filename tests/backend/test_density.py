@@ -6,19 +6,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
-from manifold_core.backend import density
 from manifold_core.backend.datasets import DataSpec, prepared
-from manifold_core.backend.density import details, picture, preview, row_scores, study
-from manifold_core.backend.density_pictures import (
+from manifold_core.backend.densities import density
+from manifold_core.backend.densities.density import details, picture, preview, row_scores, study
+from manifold_core.backend.densities.density_pictures import (
     Plane,
     gaussian_picture,
     marginal,
     section,
     weighted_sample,
 )
+from manifold_core.backend.densities.models import (
+    MAX_PREVIEW_ROWS,
+    Model,
+    fitted,
+    previewed,
+    short_means,
+)
 from manifold_core.backend.grid import Grid
-from manifold_core.backend.models import MAX_PREVIEW_ROWS, Model, fitted, previewed, short_means
-from manifold_core.backend.progress import reporting
+from manifold_core.backend.jobs.progress import reporting
 from manifold_core.backend.scales import MetricSpec, default_metric
 from manifold_core.baselines.density import fit_gaussian_mixture
 from manifold_core.land import LAND

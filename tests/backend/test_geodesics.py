@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from manifold_core.backend import memory
-from manifold_core.backend import metric_pictures as pictures
 from manifold_core.backend.datasets import DataSpec
-from manifold_core.backend.ends import random_rows
-from manifold_core.backend.geodesics import distance_matrix
 from manifold_core.backend.grid import Grid, window_of
-from manifold_core.backend.projection import Projection, projection_of
+from manifold_core.backend.paths import metric_pictures as pictures
+from manifold_core.backend.paths.ends import random_rows
+from manifold_core.backend.paths.geodesics import distance_matrix
+from manifold_core.backend.paths.projection import Projection, projection_of
 from manifold_core.backend.scales import default_metric, metric_of, scales_of
+from manifold_core.backend.storage import memory
 from manifold_core.metrics import CustomMetric, LocalMetric
 
 

@@ -11,11 +11,11 @@ import psutil
 import pytest
 from kombu.exceptions import OperationalError
 
-from manifold_core.backend import blobs
 from manifold_core.backend.jobs import JobQueue, Status, remote
 from manifold_core.backend.jobs.local import LocalRunner
 from manifold_core.backend.jobs.work import DIED, UNEXPECTED
-from manifold_core.backend.stores import NO_REDIS, redis_client
+from manifold_core.backend.storage import blobs
+from manifold_core.backend.storage.stores import NO_REDIS, redis_client
 from tests.backend import tasks
 from tests.backend.tasks import Stored, let_through, needs_redis, runs, steps, wait_for_run
 from tests.servers import Redis, Worker, wait_for_exit, wait_until

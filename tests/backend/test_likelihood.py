@@ -3,13 +3,13 @@
 import pandas as pd
 import pytest
 
-from manifold_core.backend import likelihood
 from manifold_core.backend.datasets import DataSpec
-from manifold_core.backend.likelihood import SweepSpec, normaliser_check, sweep
-from manifold_core.backend.models import Model
-from manifold_core.backend.progress import reporting
+from manifold_core.backend.densities import likelihood
+from manifold_core.backend.densities.likelihood import SweepSpec, normaliser_check, sweep
+from manifold_core.backend.densities.models import Model
+from manifold_core.backend.jobs.progress import reporting
 from manifold_core.backend.scales import MetricSpec
-from manifold_core.backend.stores import keys_containing, store
+from manifold_core.backend.storage.stores import keys_containing, store
 from manifold_core.land import sweep_sigma
 from manifold_core.land.cross_validation import CrossValidation
 

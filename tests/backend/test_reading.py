@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from manifold_core.backend import reading
+from manifold_core.backend.storage import reading
 from manifold_core.data.readers import is_plain_text
 from tests.data.tables import CSV, POINTS, saved, workbook
 

@@ -11,11 +11,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from manifold_core.backend import blobs, memory, uploads
-from manifold_core.backend.cache import cached
 from manifold_core.backend.datasets import DataSpec, prepared
-from manifold_core.backend.stores import StorageError, store
-from manifold_core.backend.uploads import MissingDataError
+from manifold_core.backend.storage import blobs, memory, uploads
+from manifold_core.backend.storage.cache import cached
+from manifold_core.backend.storage.stores import StorageError, store
+from manifold_core.backend.storage.uploads import MissingDataError
 from manifold_core.data import load_example, read_table
 from manifold_core.data.drawing import marks_of
 

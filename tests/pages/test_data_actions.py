@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from manifold_core.backend import memory, uploads
-from pages.common import model, upload, visitor
+from manifold_core.backend.storage import memory, uploads
+from pages.common import visitor
 from pages.data import install_routes
+from pages.shared import model, upload
 
 CSV = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)), columns=list("abc")).to_csv()
 PAGE = {"Sec-Fetch-Dest": "document"}

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from manifold_core.backend import clusters, uploads
+from manifold_core.backend.densities import clusters
+from manifold_core.backend.storage import uploads
 from manifold_core.baselines import density as baselines
 from manifold_core.land import sweep_sigma
-from pages.common.model import K
 from pages.common.settings import View
 from pages.density import exports as density
 from pages.density.caption import notes
@@ -15,6 +15,7 @@ from pages.density.scene import current_scene
 from pages.density.settings import CLUSTERS, STUDY
 from pages.likelihood import exports as likelihood
 from pages.likelihood.settings import SIDE, SWEEP
+from pages.shared.model import K
 from tests.exported import assert_script_gives
 
 
@@ -81,7 +82,7 @@ def test_the_likelihood_scripts_give_the_numbers_in_the_tables(tmp_path, monkeyp
     def short_sweep(X, n_components, sigmas=None, rho=None, **options):
         return sweep_sigma(X, n_components, [0.1, 0.3], rho, **options)
 
-    for module in ("manifold_core.land", "manifold_core.backend.likelihood"):
+    for module in ("manifold_core.land", "manifold_core.backend.densities.likelihood"):
         monkeypatch.setattr(f"{module}.sweep_sigma", short_sweep)
     view = computed(SWEEP, size="30", rho="0.002", estimator="least_squares")
     columns = ["sigma", "train", "held_out", "numerical_error", "wins", "bound", "posterior"]

@@ -6,24 +6,24 @@ import numpy as np
 import pytest
 from dash import Dash
 
-from manifold_core.backend import uploads
 from manifold_core.backend.datasets import DataSpec
-from manifold_core.backend.density import Study, preview
-from manifold_core.backend.likelihood import Sweep
-from manifold_core.backend.models import Chosen
+from manifold_core.backend.densities.density import Study, preview
+from manifold_core.backend.densities.likelihood import Sweep
+from manifold_core.backend.densities.models import Chosen
 from manifold_core.backend.scales import MetricSpec
+from manifold_core.backend.storage import uploads
 from manifold_core.metrics import FAMILIES, DensityMetric
 from pages import density, likelihood
-from pages.common.choosing import CHOICE, adopted, outcome
-from pages.common.fitting import MEANS, current_model, with_sampling_error
-from pages.common.model import K
 from pages.common.settings import View
-from pages.common.verdicts import verdict
 from pages.density.caption import caption
-from pages.density.scene import Scene
+from pages.density.scene import DensityScene
 from pages.density.summary import summary
 from pages.likelihood.curves import curve_view
 from pages.likelihood.settings import SWEEP, sweep_specs
+from pages.shared.choosing import CHOICE, adopted, outcome
+from pages.shared.fitting import MEANS, current_model, with_sampling_error
+from pages.shared.model import K
+from pages.shared.verdicts import verdict
 from tests.scores import family_curve, rivals, scores
 
 
@@ -69,7 +69,9 @@ def test_a_verdict_rests_on_the_paired_error(others, words):
     ],
 )
 def test_the_answer_comes_first_with_a_next_step(others, answer, advice):
-    parts = summary(Scene(View(), Study(scores={"maximum_likelihood": scores(-2), **others})))
+    parts = summary(
+        DensityScene(View(), Study(scores={"maximum_likelihood": scores(-2), **others}))
+    )
     text = str(parts[1])
     assert answer in text
     assert [each for each in ("Try K = 2", "for me", "See the Gaussians") if each in text] == advice
@@ -121,7 +123,7 @@ def test_a_fit_that_missed_its_tolerance_says_so(flag, words):
     view = View({"size": "40"})
     good = replace(preview(current_model(view)), converged=True, is_normalised=True)
     for picture, is_said in ((good, False), (replace(good, **{flag: False}), True)):
-        text = str(caption(Scene(view, Study({"maximum_likelihood": picture}))))
+        text = str(caption(DensityScene(view, Study({"maximum_likelihood": picture}))))
         assert (words in text) == is_said
 
 

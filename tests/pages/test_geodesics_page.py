@@ -6,11 +6,11 @@ import pytest
 from PIL import Image
 
 from manifold_core.backend.grid import Grid
-from manifold_core.backend.metric_pictures import Picture
+from manifold_core.backend.paths.metric_pictures import Picture
 from pages.common.settings import View
 from pages.figures.geodesics import geodesic_traces, metric_figure
 from pages.geodesics import exports
-from pages.geodesics.scene import Scene
+from pages.geodesics.scene import GeodesicsScene
 from tests.exported import assert_script_gives
 
 VIEWS = [
@@ -25,7 +25,7 @@ VIEWS = [
 @pytest.mark.parametrize("address", VIEWS)
 def test_the_script_and_the_tables_give_the_numbers_of_the_plot(address, tmp_path):
     view = View(address)
-    routes = Scene(view).work.routes
+    routes = GeodesicsScene(view).work.routes
     distances, curves = exports.lengths_table(view), exports.curves_table(view)
     assert view.problems == {}
     first = distances[: len(routes.length)]
@@ -59,7 +59,7 @@ def test_the_heatmap_lies_where_its_values_do():
 
 
 def test_a_curve_that_did_not_converge_is_dotted_and_said_so():
-    scene = Scene(View({"curves": "many", "count": "4"}))
+    scene = GeodesicsScene(View({"curves": "many", "count": "4"}))
     assert "converge" not in str(scene.caption())
     scene.work.routes.converged[2] = False
     assert "1 of 4 did not converge" in str(scene.caption())

@@ -10,12 +10,12 @@ from sklearn.linear_model import LinearRegression
 from manifold_core import load_example
 from manifold_core.land import sweep_sigma
 from manifold_core.metrics import FAMILIES
-from pages.common.fitting import current_model
 from pages.common.settings import View
 from pages.figures.theme import untyped
 from pages.geodesics.work import Work
 from pages.lessons.catalogue import ITEMS, LESSONS, shown
 from pages.lessons.experiments import EXPERIMENTS
+from pages.shared.fitting import current_model
 
 
 @pytest.fixture(autouse=True)
@@ -107,7 +107,7 @@ def test_the_density_metric_wins_on_the_spiral_and_nothing_does_on_a_gaussian(mo
         sigmas = np.geomspace(*FAMILIES[metric].default_scales(X).sigma_range, 20)[[4, 7, 11, 19]]
         return sweep_sigma(X, n_components, sigmas, rho, metric=metric, **options)
 
-    monkeypatch.setattr("manifold_core.backend.likelihood.sweep_sigma", thinned)
+    monkeypatch.setattr("manifold_core.backend.densities.likelihood.sweep_sigma", thinned)
     traces, caption = show("family")
     peaks = {name: places[:, 1].max() for name, places in traces.items() if name and len(places)}
     assert peaks["Density"] > peaks["Local variance"] + 0.3

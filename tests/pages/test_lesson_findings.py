@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from manifold_core.backend.likelihood import Sweep
+from manifold_core.backend.densities.likelihood import Sweep
 from pages.lessons import findings
 from tests import scores
 

@@ -7,13 +7,14 @@ import pandas as pd
 import pytest
 from scipy.stats import spearmanr
 
-from manifold_core.backend import geodesics, uploads
+from manifold_core.backend.paths import geodesics
+from manifold_core.backend.storage import uploads
 from manifold_core.metrics.base import BaseMetric
 from pages.common.settings import View
 from pages.figures.theme import untyped
 from pages.geodesics import LIVE, PROFILE_LIVE, exports
 from pages.geodesics.ends import describe, row_of
-from pages.geodesics.scene import Scene
+from pages.geodesics.scene import GeodesicsScene
 from pages.geodesics.settings import END, START
 from pages.geodesics.work import Work
 from tests.cells import CELLS, TIME
@@ -73,7 +74,7 @@ def test_the_distance_from_a_root_orders_the_rows_and_is_keyed_by_id(address):
 
 def test_over_a_layout_the_path_runs_between_its_ends_along_the_rows(address):
     view = View(address)
-    figure = Scene(view).figure()
+    figure = GeodesicsScene(view).figure()
     [curve] = (trace for trace in figure["data"] if trace.get("name") == "Geodesic")
     x, y = (untyped(curve[axis])[:-1] for axis in "xy")
     ends = CELLS.loc[[row_of(view, view[end]) for end in (START, END)], ["UMAP1", "UMAP2"]]
@@ -83,7 +84,7 @@ def test_over_a_layout_the_path_runs_between_its_ends_along_the_rows(address):
 
 def test_the_caption_tells_of_a_gap_and_of_a_flat_metric():
     def caption(**address):
-        return str(Scene(View(address)).caption())
+        return str(GeodesicsScene(View(address)).caption())
 
     assert "empty space" not in caption()
     assert "crosses empty space" in caption(dataset="clusters")
@@ -132,13 +133,13 @@ def test_an_animation_is_refused_where_a_frame_would_need_a_job():
 
 def test_what_a_job_solves_is_what_a_request_would_have(monkeypatch):
     view = View({"curves": "sigmas", "sigmas": "0.3", "distances": 1, "size": 77})
-    expected = exports.lengths_table(view), Scene(view).figure()
+    expected = exports.lengths_table(view), GeodesicsScene(view).figure()
     monkeypatch.setattr("pages.geodesics.work.MAX_REQUEST_COST", 0)
     assert Work(view).routes is None
     Work(view).slow_call.compute()
     monkeypatch.setattr(geodesics, "metric_of", None)
     pd.testing.assert_frame_equal(exports.lengths_table(view), expected[0])
-    assert Scene(view).figure() == expected[1]
+    assert GeodesicsScene(view).figure() == expected[1]
 
 
 def test_resampling_gives_the_tables_their_intervals_and_the_script_repeats_it(tmp_path):

@@ -16,9 +16,9 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any
 
-from manifold_core.backend.cache import Call
+from manifold_core.backend.jobs.progress import Progress
 from manifold_core.backend.jobs.work import DIED, Outcome, machine_capacity, perform, yield_to_pages
-from manifold_core.backend.progress import Progress
+from manifold_core.backend.storage.cache import Call
 from manifold_core.home import PREFIX, setting
 
 PRELOAD = f"{__package__}.preload"

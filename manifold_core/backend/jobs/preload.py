@@ -5,8 +5,8 @@ import pkgutil
 from importlib import import_module
 
 from manifold_core import backend
-from manifold_core.backend.digests import code_version
 from manifold_core.backend.kernels import load_kernels
+from manifold_core.backend.storage.digests import code_version
 
 for module in pkgutil.iter_modules(backend.__path__):
     import_module(f"{backend.__name__}.{module.name}")

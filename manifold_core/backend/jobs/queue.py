@@ -12,11 +12,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
-from manifold_core.backend import blobs
-from manifold_core.backend.cache import Call, forget
+from manifold_core.backend.jobs.progress import Progress
 from manifold_core.backend.jobs.work import UNEXPECTED, Outcome, Run, Runner
-from manifold_core.backend.progress import Progress
-from manifold_core.backend.stores import StorageError
+from manifold_core.backend.storage import blobs
+from manifold_core.backend.storage.cache import Call, forget
+from manifold_core.backend.storage.stores import StorageError
 
 MAX_JOBS = 200
 TURN_SECONDS = 0.05

@@ -18,10 +18,8 @@ from typing import Any
 from celery import Celery, Task, shared_task, signals
 from celery.exceptions import WorkerLostError
 
-from manifold_core.backend import blobs
-from manifold_core.backend.cache import Call
-from manifold_core.backend.digests import code_version
 from manifold_core.backend.jobs.local import PRELOAD
+from manifold_core.backend.jobs.progress import Progress
 from manifold_core.backend.jobs.work import (
     DIED,
     UNEXPECTED,
@@ -30,8 +28,15 @@ from manifold_core.backend.jobs.work import (
     perform,
     yield_to_pages,
 )
-from manifold_core.backend.progress import Progress
-from manifold_core.backend.stores import KEY_PREFIX, StorageError, redis_client, storage_errors
+from manifold_core.backend.storage import blobs
+from manifold_core.backend.storage.cache import Call
+from manifold_core.backend.storage.digests import code_version
+from manifold_core.backend.storage.stores import (
+    KEY_PREFIX,
+    StorageError,
+    redis_client,
+    storage_errors,
+)
 from manifold_core.home import setting
 
 TASK = "manifold_explorer.job"

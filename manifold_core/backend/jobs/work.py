@@ -8,9 +8,9 @@ from typing import Protocol
 
 from joblib import cpu_count
 
-from manifold_core.backend.cache import Call, save
-from manifold_core.backend.progress import Progress, reporting
-from manifold_core.backend.stores import StorageError, storage_errors, store
+from manifold_core.backend.jobs.progress import Progress, reporting
+from manifold_core.backend.storage.cache import Call, save
+from manifold_core.backend.storage.stores import StorageError, storage_errors, store
 from manifold_core.home import is_shared, number_setting
 from manifold_core.threads import serial_libraries
 

@@ -22,7 +22,7 @@ _SAMPLE_CELLS = 200
 _SENTINELS = (-99.0, -99.9, -99.99, -999.0, -999.9, -999.99, -9999.0, -99999.0)
 
 
-class Grid:
+class CellGrid:
     """Collects cells, a block of rows at a time. `unit` is "line" or "row", for messages.
 
     `values` has a row for each column and later becomes the table itself, so a large file's
@@ -80,7 +80,7 @@ class Grid:
         return Draft(name, Parsed(values, is_text, parsed.respelled), text, mark != marks[0])
 
 
-def type_cells(grid: Grid, names: Sequence[str], decimal: str, guessed: bool) -> Contents:
+def type_cells(grid: CellGrid, names: Sequence[str], decimal: str, guessed: bool) -> Contents:
     """Type each column, using up the grid."""
     if not grid.rows:
         raise TableError("The file has column names but no rows of data.")
@@ -102,7 +102,7 @@ def type_cells(grid: Grid, names: Sequence[str], decimal: str, guessed: bool) ->
 
 def type_text(name: str, cells: pa.Array, contents: Contents) -> pd.Series:
     """One column of text from a typed file, as numbers if that is what it holds."""
-    grid = Grid(1, len(cells), "row")
+    grid = CellGrid(1, len(cells), "row")
     grid.add(pa.record_batch({name: cells}), range(1, len(cells) + 1))
     typed = _finish(grid, [grid.draft(0, name, ".,")], np.ones(len(cells), dtype=bool))
     column = typed.padded.get(name, typed.frame[name])
@@ -113,7 +113,7 @@ def type_text(name: str, cells: pa.Array, contents: Contents) -> pd.Series:
     return column
 
 
-def as_text(cells: pa.Array | pa.ChunkedArray) -> pd.Series:
+def trimmed_text(cells: pa.Array | pa.ChunkedArray) -> pd.Series:
     """A column of trimmed text, in which only an empty cell is missing."""
     text = pd.Series(cells, dtype="str").str.strip().replace("", np.nan)
     if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
@@ -133,7 +133,7 @@ def _is_numeric(text: pa.ChunkedArray, marks: str) -> bool:
     return any(trial.is_text.sum() <= trial.is_number.sum() for trial in trials)
 
 
-def _finish(grid: Grid, columns: list[Draft], keep: Booleans) -> Contents:
+def _finish(grid: CellGrid, columns: list[Draft], keep: Booleans) -> Contents:
     """The frame of the kept rows, with what the user should know of its columns."""
     count = int(keep.sum())
     numeric: list[str] = []
@@ -142,10 +142,10 @@ def _finish(grid: Grid, columns: list[Draft], keep: Booleans) -> Contents:
     for position, column in enumerate(columns):
         name, parsed, text = column.name, column.parsed, column.text
         if parsed is None:
-            texts[position] = as_text(pc.filter(text, keep))
+            texts[position] = trimmed_text(pc.filter(text, keep))
         elif len(strays := np.flatnonzero(parsed.is_text & keep)):
             numbers = pa.array(parsed.values, from_pandas=True).cast(pa.string())
-            texts[position] = as_text(pc.coalesce(text, numbers).filter(keep))
+            texts[position] = trimmed_text(pc.coalesce(text, numbers).filter(keep))
             place = f"{quoted(column.word(strays[0]))} in {grid.unit} {grid.lines[strays[0]]}"
             more = f", like {counted(len(strays) - 1, 'more cell')}" * (len(strays) > 1)
             role: Role = "label" if 10 * texts[position].nunique() <= count else "other"
@@ -155,7 +155,7 @@ def _finish(grid: Grid, columns: list[Draft], keep: Booleans) -> Contents:
             values[:] = parsed.values[keep]
             numeric.append(name)
             if text is not None and not text.null_count and matching(text, numerals.PADDED).any():
-                padded[name] = as_text(text.filter(keep)).where(~np.isnan(values))
+                padded[name] = trimmed_text(text.filter(keep)).where(~np.isnan(values))
             if parsed.respelled:
                 changes["Read thousands marks or signs such as −, % and $"].append(name)
             if column.has_other_mark:

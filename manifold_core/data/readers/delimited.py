@@ -13,9 +13,9 @@ import pyarrow as pa
 from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
 from manifold_core.data import limits
-from manifold_core.data.readers.cells import Grid, type_cells
+from manifold_core.data.readers.cells import CellGrid, type_cells
 from manifold_core.data.readers.contents import Contents, counted, places, quoted
-from manifold_core.data.readers.layout import COMMENT, SAMPLE_ROWS, Layout, Sample
+from manifold_core.data.readers.layout import COMMENT, SAMPLE_ROWS, Layout, LeadingRows
 from manifold_core.data.readers.numerals import USUAL_MISSING, guess_decimal, plain_columns
 from manifold_core.data.table import Reading, TableError
 
@@ -65,7 +65,9 @@ def _first_lines(text: TextIO, skipped: int) -> list[str]:
 def _guess_delimiter(lines: list[str]) -> str:
     """The delimiter that leaves most of the text in numbers, in rows of one width."""
     present = [*filter("".join(lines).__contains__, DELIMITERS), " "]
-    samples = {d: Sample([row for _, row in split_lines(lines, d)]) for d in dict.fromkeys(present)}
+    samples = {
+        d: LeadingRows([row for _, row in split_lines(lines, d)]) for d in dict.fromkeys(present)
+    }
     score = {
         d: sum(len(c.strip()) for i in s.body for c in compress(s.rows[i], ~np.isnan(s.values[i])))
         for d, s in samples.items()
@@ -83,7 +85,7 @@ def _guess_delimiter(lines: list[str]) -> str:
     return " " if spaces_win else best
 
 
-def _is_one_column(by_commas: Sample) -> bool:
+def _is_one_column(by_commas: LeadingRows) -> bool:
     """Whether one word heads cells such as "1,5" and "2,25", whose commas are decimal marks."""
     start = by_commas.body[0]
     above = by_commas.rows[start - 1] if start else []
@@ -119,14 +121,14 @@ def _read_line(text: TextIO) -> str:
 
 def split_text(
     text: TextIO, skipped: int, width: int, delimiter: str, decimal: str, numeric: list[int]
-) -> tuple[Grid, list[str]]:
+) -> tuple[CellGrid, list[str]]:
     """The cells below the first lines, and remarks on the lines that do not fit.
 
     Arrow reads each regular block, with the `numeric` columns as numbers where it can, and the csv
     module reads the others.
     """
     total = sum(block.count("\n") + (block[-1] != "\n") for block in _blocks(text, skipped, width))
-    grid, line = Grid(width, total, "line"), skipped + 1
+    grid, line = CellGrid(width, total, "line"), skipped + 1
     ragged: list[int] = []
     example, unplaced = "", 0
     for block in _blocks(text, skipped, width):

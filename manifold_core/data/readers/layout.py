@@ -27,7 +27,7 @@ SAMPLE_ROWS = 300
 Rows = Sequence[Sequence[str]]
 
 
-class Sample:
+class LeadingRows:
     """The first rows, with each cell marked as a number, as text, or as neither."""
 
     def __init__(self, rows: Rows) -> None:
@@ -49,7 +49,7 @@ class Sample:
         self.body = [i for i in likely if len(rows[i]) == self.width]
 
 
-class Layout(Sample):
+class Layout(LeadingRows):
     """Tells titles, comments, the header and units from the pattern that most rows follow.
 
     `top` is the first row of the table, header included, and `start` its first row of data.

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 
 from manifold_core.data import limits
-from manifold_core.data.readers.cells import as_text, type_text
+from manifold_core.data.readers.cells import trimmed_text, type_text
 from manifold_core.data.readers.contents import Contents, quoted, unique_names
 from manifold_core.data.roles import describe_column
 from manifold_core.data.table import Reading, TableError
@@ -118,13 +118,13 @@ def plain_contents(columns: Mapping[str, Any]) -> Contents:
     for name, (_, array) in zip(unique_names(name for name, _ in flat), flat, strict=True):
         kind = array.type
         if pa.types.is_integer(kind) and (pc.max(array).as_py() or 0) > 2**53:
-            data[name] = as_text(array.cast(pa.string()))
+            data[name] = trimmed_text(array.cast(pa.string()))
         elif pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
             data[name] = np.array(array.cast(pa.float64(), safe=False))
         elif pa.types.is_string(kind) or pa.types.is_large_string(kind):
             data[name] = type_text(name, array.cast(pa.string()), contents)
         else:
-            data[name] = as_text(_spelled_out(array.to_pylist()))
+            data[name] = trimmed_text(_spelled_out(array.to_pylist()))
     contents.frame = pd.DataFrame(data, copy=False)
     return contents
 

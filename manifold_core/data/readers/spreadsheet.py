@@ -15,9 +15,9 @@ import openpyxl
 import xlrd
 
 from manifold_core.data import limits
-from manifold_core.data.readers.cells import Grid, type_cells
+from manifold_core.data.readers.cells import CellGrid, type_cells
 from manifold_core.data.readers.contents import Contents, remark_on_part
-from manifold_core.data.readers.layout import SAMPLE_ROWS, Layout, Sample
+from manifold_core.data.readers.layout import SAMPLE_ROWS, Layout, LeadingRows
 from manifold_core.data.readers.numerals import guess_decimal
 from manifold_core.data.table import Part, Reading, TableError
 
@@ -46,7 +46,7 @@ def read_workbook(file: BinaryIO, options: Reading) -> Contents:
     layout = Layout(_as_text(first, "."), options)
     typed_in = [cell for cell in layout.in_numeric_columns(first) if isinstance(cell, str)]
     decimal, doubts = guess_decimal(typed_in, ",", options.decimal)
-    grid, step = Grid(layout.width, len(rows), "row"), 1 + limits.BLOCK_CELLS // layout.width
+    grid, step = CellGrid(layout.width, len(rows), "row"), 1 + limits.BLOCK_CELLS // layout.width
     for start in range(layout.start, len(rows), step):
         grid.add_rows(_as_text(rows[start : start + step], decimal), lines[start : start + step])
     contents = type_cells(grid, layout.names, decimal, guessed=options.decimal is None)
@@ -57,7 +57,7 @@ def read_workbook(file: BinaryIO, options: Reading) -> Contents:
 
 def _merit(rows: list[list]) -> tuple[int, bool]:
     """How many columns of numbers a sheet has, up to two, and whether it has many rows."""
-    sample = Sample(_as_text(rows[:50], "."))
+    sample = LeadingRows(_as_text(rows[:50], "."))
     counts = sum((~np.isnan(sample.values[i]) for i in sample.body), np.zeros(sample.width))
     return min(2, int((counts > 1).sum())), len(sample.body) >= 10
 

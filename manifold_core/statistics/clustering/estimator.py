@@ -85,12 +85,15 @@ class GeodesicClustering(ClusterMixin, BaseEstimator):
         self.n_clusters_ = int(labels.max()) + 1
         self._search = NearestNeighbors(n_neighbors=min(MIN_CLUSTER_SIZE, n_rows))
         self._search.fit(points[sample.rows])
-        self._labels, self._reach = labels, self._noise_distances(points[sample.rows], labels)
+        self._labels, self._max_distances = (
+            labels,
+            self._noise_distances(points[sample.rows], labels),
+        )
 
         found = self._assign(points)
         order = np.argsort(-np.bincount(found[found != NOISE]), kind="stable")
         ranks = np.argsort(order)
-        self._labels, self._reach = ranks[labels], self._reach[order]
+        self._labels, self._max_distances = ranks[labels], self._max_distances[order]
         self.labels_ = np.where(found == NOISE, NOISE, ranks[found])
         return self
 
@@ -131,4 +134,4 @@ class GeodesicClustering(ClusterMixin, BaseEstimator):
     def _assign(self, points: Floats) -> Integers:
         distances, nearest = self._search.kneighbors(points)
         labels = self._labels[nearest[:, 0]]
-        return np.where(distances[:, -1] <= self._reach[labels], labels, NOISE)
+        return np.where(distances[:, -1] <= self._max_distances[labels], labels, NOISE)

@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from manifold_core.backend import uploads
 from manifold_core.backend.datasets import DataSpec
+from manifold_core.backend.storage import uploads
 from manifold_core.data import load_example
-from pages.common.data import COLUMNS, current_data, data_script, data_spec
 from pages.common.export.spreadsheet import to_csv
 from pages.common.settings import View
+from pages.shared.data import COLUMNS, current_data, data_script, data_spec
 from tests.exported import assert_script_gives
 
 

@@ -4,11 +4,11 @@ import pytest
 from dash import Input, Output, no_update
 
 from pages.common.live import Live
-from pages.common.model import SIGMA
 from pages.common.settings import View
 from pages.figures.theme import figure
 from pages.geodesics import LIVE
-from pages.geodesics.scene import Scene
+from pages.geodesics.scene import GeodesicsScene
+from pages.shared.model import SIGMA
 
 TRIAL = Live("trial", SIGMA)
 
@@ -35,7 +35,7 @@ def test_a_frame_of_a_drag_carries_the_curves_but_not_the_points():
     assert {
         "data": [json.loads(parts[name]) for name in drawn["data"]],
         "layout": {key: json.loads(parts[name]) for key, name in drawn["layout"].items()},
-    } == json.loads(json.dumps(Scene(View(address)).figure()))
+    } == json.loads(json.dumps(GeodesicsScene(View(address)).figure()))
 
 
 def test_a_frame_leaves_out_what_is_not_updated_and_names_what_went_wrong():

@@ -3,8 +3,8 @@ import pytest
 from manifold_core.backend.datasets import prepared
 from manifold_core.backend.scales import metric_of
 from manifold_core.metrics import learn_metric
-from pages.common.model import METRIC, RHO, SIGMA, metric_spec
 from pages.common.settings import View
+from pages.shared.model import METRIC, RHO, SIGMA, metric_spec
 
 
 def test_other_data_than_the_papers_opens_with_the_learned_metric():

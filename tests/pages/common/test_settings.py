@@ -21,7 +21,7 @@ def test_an_impossible_number_gives_the_default_and_says_why(text):
 
 
 def test_a_typed_value_may_reach_past_the_slider():
-    width = Number("width", "Width", default=2.0, limits=(1, 10), log=True, reach=100)
+    width = Number("width", "Width", default=2.0, limits=(1, 10), log=True, overshoot=100)
     assert View({"width": "1000"})[width] == 1000
     assert View({"width": "1001"})[width] == 2.0
 

@@ -2,20 +2,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from manifold_core.backend import embedding_shapes as shapes
-from manifold_core.backend import uploads
-from manifold_core.backend.embedding import as_table, fit
-from manifold_core.backend.embedding_studies import comparison, sweep
+from manifold_core.backend.embeddings import embedding_shapes as shapes
+from manifold_core.backend.embeddings.embedding import as_table, fit
+from manifold_core.backend.embeddings.embedding_studies import comparison, sweep
+from manifold_core.backend.storage import uploads
 from manifold_core.baselines.scores import neighbor_error
 from manifold_core.data import as_table as table_from
 from manifold_core.data import prepare
-from pages.common.data import current_data, data_spec
-from pages.common.fitting import signed
 from pages.common.settings import View
 from pages.embedding import edges, exports, fitted, studies
 from pages.embedding.settings import ADDED, NEIGHBOURS, REMOVED, first_graph, recipe
 from pages.figures.embedding import data_figure, embedding_figure
 from pages.figures.theme import untyped
+from pages.shared.data import current_data, data_spec
+from pages.shared.fitting import signed
 from tests.exported import assert_script_gives
 from tests.lllvm.samples import half_pipe
 

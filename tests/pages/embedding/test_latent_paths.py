@@ -3,16 +3,16 @@ import pandas as pd
 import pytest
 from scipy.spatial import KDTree
 
-from manifold_core.backend import uploads
-from manifold_core.backend.embedding import fit
+from manifold_core.backend.embeddings.embedding import fit
+from manifold_core.backend.storage import uploads
 from manifold_core.data.table import Column, Table
-from pages.common.data import current_data, data_spec
 from pages.common.settings import View
 from pages.embedding import exports, paths
 from pages.embedding.settings import END, START, recipe
 from pages.figures.theme import untyped
 from pages.lessons.embeddings import EDGE_EXHIBIT
 from pages.lessons.latent_paths import LATENT_PATH
+from pages.shared.data import current_data, data_spec
 from tests.exported import assert_script_gives
 from tests.lllvm.samples import half_pipe
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from manifold_core.backend.density_pictures import DensityPicture
+from manifold_core.backend.densities.density_pictures import DensityPicture
 from manifold_core.backend.grid import Grid
 from manifold_core.land import MAX_COMPONENTS
 from pages.figures.density import density_figure, tangent_figure

@@ -1,0 +1,1 @@
+"""What the Likelihood and Density pages show."""

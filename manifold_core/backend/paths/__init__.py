@@ -1,0 +1,1 @@
+"""What the Geodesics page shows."""

@@ -1,0 +1,1 @@
+"""Where uploads, saved analyses and cached results are kept."""
