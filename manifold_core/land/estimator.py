@@ -125,8 +125,8 @@ class LAND(DensityMixin, BaseEstimator):
             )
         if not self.is_normalised_:
             warnings.warn(
-                "The density integrates to 1 only to within two standard errors of "
-                f"{self.density_.integral_error:.1%}. Try fewer features, or a larger rho.",
+                f"The density integrates to 1 only to within {2 * self.density_.integral_error:.1%}"
+                " (two standard errors). Try fewer features, or a larger rho.",
                 ConvergenceWarning,
                 stacklevel=3,
             )
