@@ -5,8 +5,8 @@ import re
 from manifold_core.backend.paths.ends import first_ends
 from manifold_core.backend.scales import rounded
 
-from ..common.settings import Choice, Choices, Entry, Integer, Switch, View
-from ..shared.data import MAX_LISTED_COLUMNS, current_data, data_spec
+from ..common.settings import Choice, Choices, Entry, Integer, Switch, View, named
+from ..shared.data import DIMENSIONS, MAX_LISTED_COLUMNS, current_data, data_spec
 from ..shared.model import ACROSS, SIGMA, UP, scales
 from .ends import End
 
@@ -102,19 +102,21 @@ COMPARED = Sigmas(
     follows=("data",),
     help="Up to eight values, with commas.",
 )
+# A row or a class is the same in any number of dimensions, so chosen ends outlast that change.
+_ENDS_FOLLOW = tuple(each.name for each in named(["data"]) if each is not DIMENSIONS)
 START = End(
     "a",
     "From A",
     default=lambda view: first_ends(data_spec(view))[0],
     group="geodesics",
-    follows=("data",),
+    follows=_ENDS_FOLLOW,
 )
 END = End(
     "b",
     "To B",
     default=lambda view: first_ends(data_spec(view))[1],
     group="geodesics",
-    follows=("data",),
+    follows=_ENDS_FOLLOW,
     help="Search for a row's id or a class.",
 )
 PROFILE = Switch(
