@@ -8,6 +8,7 @@ from manifold_core.backend.paths.projection import projection_of
 
 from ..common.layout import statistic
 from ..figures.points import sample_note
+from ..shared.dimensions import more_dimensions
 from ..shared.fitting import fit_warning, metric_statistics
 from ..shared.verdicts import sample_caveat
 from .scene import DensityScene
@@ -23,7 +24,8 @@ def caption(scene: DensityScene) -> list[Any]:
         return [html.P(numbers), html.P("A preview: the full fit follows.")]
     if scene.details is not None and (weight := scene.details.background_weight) is not None:
         numbers.append(statistic("Background", f"{weight:.1%}"))
-    return [html.P(numbers), fit_warning(*scene.pictures.values()), html.P(notes(scene))]
+    words = [notes(scene), *more_dimensions(scene.view, "The density and clusters are found")]
+    return [html.P(numbers), fit_warning(*scene.pictures.values()), html.P(words)]
 
 
 def notes(scene: DensityScene) -> str:

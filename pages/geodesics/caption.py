@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from dash import html
 
-from manifold_core.backend.datasets import dimension_suggestion
 from manifold_core.backend.paths.geodesics import Routes
 from manifold_core.backend.paths.trajectories import empty_shares
 from manifold_core.backend.scales import rounded
@@ -13,7 +12,7 @@ from manifold_core.metrics import FAMILIES
 
 from ..common.address import link
 from ..common.layout import statistic
-from ..shared.data import DIMENSIONS
+from ..shared.dimensions import more_dimensions
 from ..shared.model import RHO, SIGMA
 from .ends import describe
 from .settings import END, START
@@ -32,10 +31,11 @@ def caption(work: Work, hint: str, notes: list[str]) -> list[Any]:
     numbers = [html.Span("Not solved yet. ")] if routes is None else _lengths(work, routes)
     # A warning takes the hint's place, so that the caption keeps its height during a drag.
     warning = routes and _warning(work, routes)
+    offer = more_dimensions(work.view, "Paths are solved")
     lines = [
         [*numbers, html.Span(conditions, className="conditions")],
         _sampling_error(work),
-        [_ends(work), " ", warning or hint, " ", " ".join(notes), *_more_dimensions(work)],
+        [_ends(work), " ", warning or hint, " ", " ".join(notes), *offer],
     ]
     return [html.P(line) for line in lines if line]
 
@@ -58,17 +58,6 @@ def _ends(work: Work) -> str:
         return ""
     start = f"From A, {describe(view, view[START])}"
     return f"{start}, to B, {describe(view, view[END])}." if work.is_pair else f"{start}."
-
-
-def _more_dimensions(work: Work) -> list[Any]:
-    """An upload opens in two dimensions, however many it needs."""
-    spec = work.metric.data
-    if spec.dataset_id is None or not spec.n_dimensions == 2 < len(work.data.columns):
-        return []
-    if (count := dimension_suggestion(spec).n_dimensions) == 2:
-        return []
-    offer = link(f"use the {count} that the data needs", changes={DIMENSIONS: count})
-    return [" Paths are solved in 2 dimensions: ", offer, "."]
 
 
 def _sampling_error(work: Work) -> list[Any]:
