@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from manifold_core.data.table import as_text
 from manifold_core.statistics.profiles import PathProfile
 
 from .points import class_colours, hover_text, short_names
@@ -22,6 +23,8 @@ def profile_figure(
 ) -> Figure:
     """By default, the columns that change most. Each stop has the colour of its class."""
     columns = list(profile.changes.index[:DEFAULT_COLUMNS] if columns is None else columns)
+    if colours is None:
+        colours = {} if profile.classes is None else class_colours(profile.classes)
     marker, notes = _stops(profile, colours, nearest_ids)
     across = min(len(columns), PANELS_ACROSS)
     down = -(-len(columns) // across)
@@ -47,9 +50,11 @@ def profile_figure(
         layout[f"yaxis{number}"] = {"title": {"text": plain(title), "standoff": 4}, "nticks": 5}
         layout["shapes"] += _gaps(profile, x, y)
     return figure(
-        traces,
+        [*traces, *_legend(profile, colours)],
         revision=repr(columns),
         equal_axes=False,
+        showlegend=profile.classes is not None,
+        legend={"itemclick": False, "itemdoubleclick": False},
         grid={"rows": down, "columns": across, "pattern": "independent", "xgap": 0.3, "ygap": 0.3},
         margin={"l": 56, "r": 16, "t": 22, "b": 44},
         modebar={"remove": ["select2d", "lasso2d"]},
@@ -58,19 +63,29 @@ def profile_figure(
 
 
 def _stops(
-    profile: PathProfile, colours: Mapping[object, str] | None, ids: Sequence[object] | None
+    profile: PathProfile, colours: Mapping[object, str], ids: Sequence[object] | None
 ) -> tuple[dict[str, Any], list[str]]:
     """The stops' markers, and what hovering over each adds to its value."""
     rows = profile.nearest.tolist() if ids is None else ids
     notes = [f"<br>Nearest row: {hover_text(row)}" for row in rows]
     if profile.classes is None:
         return {"size": 4, "color": VERMILION}, notes
-    colours = class_colours(profile.classes) if colours is None else colours
     notes = [
         note if name is None else f"<br>{hover_text(name)}{note}"
         for name, note in zip(profile.classes, notes, strict=True)
     ]
     return {"size": 6, "color": [colours.get(name, GREY) for name in profile.classes]}, notes
+
+
+def _legend(profile: PathProfile, colours: Mapping[object, str]) -> list[Trace]:
+    """The classes passed. An exported figure has no other key to its colours."""
+    classes = list(dict.fromkeys(profile.classes_passed))
+    names = short_names([as_text(each) for each in classes])
+    empty = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
+    return [
+        empty | {"name": plain(name), "marker": {"color": colours.get(each, GREY)}}
+        for each, name in zip(classes, names, strict=True)
+    ]
 
 
 def _band(profile: PathProfile, name: Any) -> list[Trace]:
