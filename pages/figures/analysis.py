@@ -12,8 +12,9 @@ from manifold_core.analysis.record import RowScores
 from manifold_core.arrays import Floats, Integers
 from manifold_core.data import Table
 
-from .points import SYMBOLS, hover_text, short_names, shown_rows
-from .theme import BLUE, CATEGORIES, GREY, INK, VERMILION, Figure, Trace, figure, plain, typed
+from .density import group_marker
+from .points import hover_text, short_names, shown_rows
+from .theme import BLUE, GREY, GRID, INK, VERMILION, Figure, Trace, figure, plain, typed
 
 NewRows = tuple[Table, RowScores]
 
@@ -38,9 +39,7 @@ def rows_figure(analysis: Analysis, new: NewRows | None = None) -> Figure:
     size = 6 if len(drawn) <= 1000 else 4
     traces = []
     for cluster in [*analysis.clusters.index, NOISE]:
-        lap, slot = divmod(cluster - 1, len(CATEGORIES))
-        style = {"color": CATEGORIES[slot], "symbol": SYMBOLS[lap % len(SYMBOLS)]}
-        style = {"color": GREY} if cluster == NOISE else style
+        style = {"color": GREY} if cluster == NOISE else group_marker(cluster)
         members = drawn[scores.cluster[drawn] == cluster]
         marker = {"size": size, "opacity": 0.8, **style}
         traces.append(_marks(cluster_name(cluster), table, plane, members, marker))
@@ -52,9 +51,8 @@ def rows_figure(analysis: Analysis, new: NewRows | None = None) -> Figure:
         usual = usual[new[1].outlier_score[usual] <= analysis.threshold]
         cross = {"symbol": "x", "size": 7, "color": INK}
         traces.append(_marks("New row", new[0], placed, usual, cross))
-        traces.append(
-            _marks("New outlier", new[0], placed, odd, cross | {"color": VERMILION, "size": 12})
-        )
+        ringed = ring | {"symbol": "circle-x-open", "size": 14, "line": {"width": 2}}
+        traces.append(_marks("New outlier", new[0], placed, odd, ringed))
     titles = analysis.choices.axis_names[:2]
     traces = [trace for trace in traces if trace["hovertext"]]
     return figure(traces, *titles, revision=repr(titles), equal_axes=False, showlegend=True)
@@ -77,7 +75,7 @@ def profiles_figure(analysis: Analysis) -> Figure:
         "zmax": 1,
         "xgap": 2,
         "ygap": 2,
-        "colorscale": _DIVERGING,
+        "colorscale": _DIVERGING if medians.shape[1] > 1 else [[0, GRID], [1, GRID]],
         "colorbar": {"tickvals": [0.02, 0.5, 0.98], "ticktext": ["lower", "alike", "higher"]},
         "hovertemplate": "Cluster %{x}: median %{text}<extra></extra>",
     }

@@ -130,6 +130,12 @@ def row_traces(
     return traces
 
 
+def group_marker(label: int) -> dict[str, str]:
+    """The colour and symbol of a cluster or component, counted from 1, on every page."""
+    lap, index = divmod(label - 1, len(GROUP_COLOURS))
+    return {"color": GROUP_COLOURS[index], "symbol": GROUP_SYMBOLS[lap % len(GROUP_SYMBOLS)]}
+
+
 def group_traces(
     places: Floats, rows: Integers, labels: Integers, noun: str, rest: str, **options: Any
 ) -> list[Trace]:
@@ -137,10 +143,7 @@ def group_traces(
     traces = []
     for label in sorted(np.unique(labels).tolist(), key=lambda label: label == 0):
         members, style = labels == label, point_style(len(rows), 7)
-        lap, index = divmod(label - 1, len(GROUP_COLOURS))
-        style |= {"color": GROUP_COLOURS[index], "symbol": GROUP_SYMBOLS[lap % len(GROUP_SYMBOLS)]}
-        if not label:
-            style |= {"color": GREY, "symbol": "x"}
+        style |= group_marker(label) if label else {"color": GREY, "symbol": "x"}
         [trace] = row_traces(places[members], rows[members], **style, **options)
         traces.append(trace | {"name": f"{noun} {label}" if label else rest, "showlegend": True})
     return traces
