@@ -27,7 +27,7 @@ _UPLOADS = Path(__file__).parents[2] / "shared" / "data" / "uploads"
 def _real(name: str) -> Floats:
     """A real set in 2-D: its first two principal components, or a map."""
     if name == "earthquakes":
-        sheet = pd.read_excel(_UPLOADS / "datasets.xlsx", sheet_name="quakes", engine="calamine")
+        sheet = pd.read_excel(_UPLOADS / "datasets.xlsx", sheet_name="quakes")
         return sheet[["long", "lat"]].to_numpy(float)
     table = read_table(_UPLOADS / "penguins.csv") if name == "penguins" else load_example(name)
     return prepare(table).points[:, :2]

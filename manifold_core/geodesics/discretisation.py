@@ -23,7 +23,8 @@ class Discretisation(NamedTuple):
     tolerance: float = 1e-5  # the share of a curve's length that a further step may still save
 
 
-# For normal coordinates, of which a fit needs very many:
+# For normal coordinates, of which a fit needs very many. With so few nodes, a tighter tolerance
+# would be below their own error, and only keep curves from converging.
 ROUGH = Discretisation(GridResolution(0.6, 20.0, 150.0, 0.3, 0.1), 1.0, tolerance=1e-4)
 FAIR = Discretisation(GridResolution(0.33, 40.0, 260.0, 0.2, 0.1), 1.0, tolerance=1e-4)
 FINE = Discretisation(GridResolution(0.2, 70.0, 520.0, 0.11, 0.03), 1.8, probes=120)

@@ -20,8 +20,6 @@ Quality = Literal["full", "fold", "screening", "preview"]
 
 # Beyond this, a quick fit starts from the means of a Gaussian mixture alone.
 _MAX_LONG_COMPONENTS = 4
-# A tighter tolerance is below the error of so few nodes, and only keeps curves from converging.
-_CURVES = ROUGH._replace(tolerance=1e-4)
 
 
 @dataclass(frozen=True)
@@ -111,18 +109,18 @@ def _pointwise_options(n_features: int, n_components: int, quality: Quality) -> 
     Rough curves give u to 0.1%, which is well within the sampling error of the normaliser.
     """
     rows, draws = 100 + 100 * n_components, 150 + 30 * n_features
-    search = Stage(_CURVES, rows, draws)
+    search = Stage(ROUGH, rows, draws)
     options = FitOptions(
-        ImportanceIntegrator, search, search, Stage(_CURVES, None, draws),
+        ImportanceIntegrator, search, search, Stage(ROUGH, None, draws),
         n_landmarks=6 * n_components + 6, n_candidates=3 if n_components == 1 else 1,
         normaliser_draws=2 * draws, has_cheap_logs=False,
     )  # fmt: skip
     if quality == "full":
-        search = Stage(_CURVES, rows + 50, 2 * draws)
-        final = Stage(_CURVES, MAX_ROWS_ABOVE_2D, 4 * draws)
+        search = Stage(ROUGH, rows + 50, 2 * draws)
+        final = Stage(ROUGH, MAX_ROWS_ABOVE_2D, 4 * draws)
         options = replace(options, search=search, final=final, normaliser_draws=2000)
         return replace(options, tolerance=0.01, max_error=0.015)
     if quality == "fold":
-        return replace(options, max_iter=2, checks=(_CURVES._replace(fineness=1.8),))
+        return replace(options, max_iter=2, checks=(ROUGH._replace(fineness=1.8),))
     landmarks = options.n_landmarks * (n_components <= _MAX_LONG_COMPONENTS)
     return replace(options, final=search, n_landmarks=landmarks, max_iter=0, normaliser_draws=draws)
