@@ -109,7 +109,7 @@ def _agreement(analysis: "Analysis") -> str:
     best = max(indices, key=lambda name: indices[name])
     verb = "have little to do with" if indices[best] < _MIN_AGREEMENT else "partly match"
     verb = "closely match" if indices[best] > 1 - _MIN_AGREEMENT else verb
-    return f"They {verb} “{best}” (adjusted Rand index {fixed(indices[best], 2)})."
+    return f"The clusters {verb} “{best}” (adjusted Rand index {fixed(indices[best], 2)})."
 
 
 def _outliers(analysis: "Analysis") -> str:
