@@ -18,6 +18,7 @@ from manifold_core.threads import lazy
 _RICHARDSON = 4 / 3
 # As shares of a length:
 _UNCONVERGED_ERROR = 0.02
+_CLOSE = 0.03
 _SEARCH_ERROR = 0.003  # between routes that nearly tie, where the search may have missed a third
 
 
@@ -40,8 +41,11 @@ class Posterior:
 
     @lazy
     def length_error(self) -> Floats:
-        tie = _SEARCH_ERROR * self._best.length
-        return np.sqrt(self._discretisation_error**2 + 2 * self.rival_weight * tie**2)
+        length = self._best.length
+        tie, gap = _SEARCH_ERROR * length, np.abs(self._runner_up.length - length)
+        # Where the search met a close second, one that it missed may be better by as much.
+        missed = np.minimum(gap, tie) * (gap < _CLOSE * length)
+        return np.sqrt(self._discretisation_error**2 + 2 * self.rival_weight * tie**2 + missed**2)
 
     @lazy
     def rival_weight(self) -> Floats:

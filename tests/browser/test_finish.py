@@ -86,7 +86,9 @@ def test_under_touch_the_toolbar_lies_above_the_plot_and_no_number_is_cut_off(ne
     tools, plot = (page.locator(part).first.bounding_box() for part in (".modebar", ".main-svg"))
     assert tools["y"] + tools["height"] <= plot["y"] + 2
     page.set_viewport_size({"width": 360, "height": 768})
-    assert page.locator(".caption").evaluate("text => text.scrollWidth <= text.clientWidth")
+    assert page.locator("#geodesics-plot-caption").evaluate(
+        "text => text.scrollWidth <= text.clientWidth"
+    )
 
 
 def test_an_unknown_address_offers_a_way_on(page):

@@ -318,6 +318,15 @@ def test_sigma_is_written_with_the_metric_that_it_belongs_to(page):
     wait_until(lambda: address(page) == {"dataset": "moons", "metric": "local"})
 
 
+def test_chosen_ends_outlast_a_change_of_dimensions_but_not_of_the_data(page):
+    open_page(page, "dataset=mnist_1&a=point:3&b=point:9")
+    page.evaluate("explorer.address.set({dimensions: '3'})")
+    wait_until(lambda: address(page).get("dimensions") == "3")
+    assert (address(page)["a"], address(page)["b"]) == ("point:3", "point:9")
+    page.evaluate("explorer.address.set({dataset: 'moons'})")
+    wait_until(lambda: address(page) == {"dataset": "moons"})
+
+
 def test_a_trajectory_is_followed_from_a_file_to_its_tables(page, tmp_path):
     scores = CELLS.filter(like="PC").to_numpy()
     obs = CELLS.set_index("barcode")[["stage", "steady", "rising"]]
