@@ -52,7 +52,7 @@ def test_a_request_of_the_wrong_shape_gets_the_default_frame(value):
 
 
 def test_the_largest_sigma_that_is_accepted_can_be_drawn():
-    largest = str(View().given(SIGMA.limits)[1] * SIGMA.reach)
+    largest = str(View().given(SIGMA.limits)[1] * SIGMA.overshoot)
     frame = answer(LIVE, address={"sigma": largest})
     assert (frame["failure"], frame["rejected"]) == (None, {})
     assert largest[:2] in answer(LIVE, address={"sigma": "1e6"})["rejected"]["sigma"][1]
