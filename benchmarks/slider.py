@@ -112,7 +112,8 @@ def _grab(page: Page, start: float, stop: float, count: int) -> list[tuple[float
     page.mouse.move(*places[0])
     page.mouse.down()
     page.wait_for_timeout(150)
-    wait_for_rest(page)
+    # The page's other regions wait for the release.
+    page.wait_for_selector(".live[data-status=ready] #geodesics-plot")
     page.wait_for_timeout(100)
     page.evaluate("paints.length = 0")
     return places[1:]

@@ -49,9 +49,12 @@ class LocalMetric(LearnedMetric):
 
     @classmethod
     def default_scales(cls, X: Rows) -> Scales:
-        """σ is twice the bandwidth of the best kernel density estimate; ρ follows from it."""
+        """σ is about twice the bandwidth of the best kernel density estimate; ρ follows from it."""
         cloud = as_cloud(X)
-        sigma, radius = 2 * cloud.structure[1], cloud.radius
+        (n_axes, bandwidth), radius = cloud.structure, cloud.radius
+        # This kernel is round on every axis, so it must also span the noise between neighbours.
+        noise = (cloud.distinct @ cloud.principal_axes[:, n_axes:]).var(axis=0).sum()
+        sigma = float(np.sqrt(4 * bandwidth**2 + noise))
         # Thin parts are also long, so the smaller σ is, the more a gap must cost to be avoided.
         typical = cls.typical_rho(cloud, sigma)
         rho = 0.04 * min(sigma / radius, 0.25) * typical

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.sparse import csr_array
+from scipy.spatial import KDTree
 
 from manifold_core import DensityMetric, LocalMetric, default_scales
 from tests.metrics import reference
@@ -119,3 +120,9 @@ def test_metric_keeps_its_own_copy_and_pickles():
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_the_default_sigma_spans_the_gap_between_neighbours_in_noisy_dimensions():
+    X = reference.noisy_spiral(600, 10, 0.1, 0)[0]
+    spacing = np.median(KDTree(X).query(X, [2])[0])
+    assert 0.7 * spacing < default_scales(X).sigma < 1.5 * spacing
