@@ -75,13 +75,6 @@ def scales_of(spec: DataSpec, family: str) -> Scales:
     return memory.remember(spec.dataset_id, ("scales", spec, family), make, lambda _: 0)
 
 
-def default_metric(spec: DataSpec, family: str | None = None) -> MetricSpec:
-    """A family at its default σ and ρ; with None, the metric that the pages open with."""
-    family = family or opening_family(spec)
-    scales = scales_of(spec, family)
-    return MetricSpec(spec, family, scales.sigma, scales.rho)
-
-
 def sigma_along(limits: tuple[float, float], position: float) -> float:
     """The σ at `position`, from 0 to 1, of a logarithmic sweep."""
     return rounded(limits[0] * (limits[1] / limits[0]) ** position)

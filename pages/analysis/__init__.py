@@ -12,7 +12,7 @@ from ..common.live import Live
 from ..common.plot import Plot
 from ..common.registry import register_page
 from ..common.settings import View
-from ..density.settings import N_CLUSTERS
+from ..density.settings import ALL_COLUMNS, N_CLUSTERS
 from ..figures import analysis as figures
 from ..figures import analysis_tables as tables
 from ..figures.theme import message_figure
@@ -27,7 +27,7 @@ PLOTS = (
     Plot("analysis-scores-plot", "Outlier scores"),
 )
 TEXTS = ("findings", "new", "clusters", "outliers", "details", "downloads")
-LIVE = Live("analysis", "data", "analysis", N_CLUSTERS, *MODEL)
+LIVE = Live("analysis", "data", "analysis", N_CLUSTERS, ALL_COLUMNS, *MODEL)
 SAVED = Live("saved-analyses", DATASET)
 UPLOAD = Uploader("scored-rows", "Score new rows…")
 

@@ -11,7 +11,7 @@ from manifold_core.backend.storage import saved_analyses
 
 from ..common.jobs import Job
 from ..common.settings import Choice, Setting, View
-from ..density.settings import MAX_CLUSTERS, N_CLUSTERS
+from ..density.settings import ALL_COLUMNS, MAX_CLUSTERS, N_CLUSTERS
 from ..shared.data import (
     COLUMNS,
     DATASET,
@@ -113,7 +113,7 @@ def ready(view: View) -> Analysis:
 
 
 def adopted(view: View, analysis: Analysis) -> dict[Setting[Any], Any]:
-    """The settings with which the other pages show the analysis's points, metric and counts."""
+    """The settings with which the other pages show the analysis's points, clusters and metric."""
     named, selection = source(view), analysis.fit.selection
     if isinstance(named, StoredKey):
         fields = analyses.choices_of(analysis, source_table(view))
@@ -121,8 +121,10 @@ def adopted(view: View, analysis: Analysis) -> dict[Setting[Any], Any]:
         fields = {name: getattr(named.data, name) for name in _PREPARATION}
         fields["trim"] = view[TRIM] if TRIM.name in view.address else fields["trim"] or None
     changes = {_PREPARATION[name]: value for name, value in fields.items() if value is not None}
-    if analysis.fit.clusters.count <= MAX_CLUSTERS:
-        changes[N_CLUSTERS] = str(analysis.fit.clusters.count)
+    # A number that was found is not handed on: given to the resamples, it changes the stability.
+    count = analysis.fit.clusters.count
+    is_given = analysis.choices.clusters_given and count <= MAX_CLUSTERS
+    changes |= {N_CLUSTERS: str(count) if is_given else "auto", ALL_COLUMNS: True}
     if selection is None:
         return changes
     values = selection.metric, selection.sigma, selection.rho, selection.n_components

@@ -73,8 +73,11 @@ def layout(view: View) -> html.Div:
     main = choices
     if view[DATASET] in SHAPES:
         main, advanced = [control(s, view) for s in (SIZE, NOISE, SEED)], choices + advanced
-    onward = link("Geodesics →", "/geodesics", {preview.REVIEW: None}, className="button")
-    tools = html.Div([_edit_button(view), onward], className="row")
+    onward = [
+        link(f"{page} →", f"/{page.lower()}", {preview.REVIEW: None}, className="button")
+        for page in ("Analysis", "Geodesics")
+    ]
+    tools = html.Div([_edit_button(view), *onward], className="row")
     column = [
         PICTURE.region(view, Plot(PLOT.name, data_title(view)).panel(tools=tools)),
         CHOICES.region(view, preview.panel(view)),

@@ -15,13 +15,14 @@ from ..common.plot import Plot
 from ..common.registry import register_page
 from ..common.settings import View
 from ..shared.choosing import chooser
-from ..shared.data import COLOUR, DIMENSIONS, data_spec
+from ..shared.data import COLOUR, DIMENSIONS, current_data, data_spec
 from ..shared.fitting import BACKGROUND, COMPONENT, CRITERION, ESTIMATOR, MEANS, too_many_dimensions
 from ..shared.model import ACROSS, METRIC, RHO, SIGMA, UP, K
 from . import exports
 from .caption import caption
 from .scene import current_scene
 from .settings import (
+    ALL_COLUMNS,
     CLUSTERS,
     COMPARISONS,
     LINES,
@@ -64,8 +65,11 @@ def layout(view: View) -> html.Div:
         return refusal
     pictures, alone = ["density", *COMPARISONS], ["density", "tangent"]
     controls = [control(SHOW, view)]
+    data = current_data(view)
     advanced = [
-        control(setting, view) for setting in (N_CLUSTERS, BACKGROUND, ESTIMATOR, CRITERION)
+        control(N_CLUSTERS, view),
+        control(ALL_COLUMNS, view) if len(data.columns) > data.n_dimensions else None,
+        *(control(setting, view) for setting in (BACKGROUND, ESTIMATOR, CRITERION)),
     ]
     if budget_of(data_spec(view)).is_2d:
         controls.append(shown_when(SHOW, ["tangent"], view, control(COMPONENT, view)))

@@ -12,7 +12,7 @@ from ..shared.dimensions import more_dimensions
 from ..shared.fitting import fit_warning, metric_statistics
 from ..shared.verdicts import sample_caveat
 from .scene import DensityScene
-from .settings import LINES
+from .settings import ALL_COLUMNS, LINES
 
 
 def caption(scene: DensityScene) -> list[Any]:
@@ -24,16 +24,17 @@ def caption(scene: DensityScene) -> list[Any]:
         return [html.P(numbers), html.P("A preview: the full fit follows.")]
     if scene.details is not None and (weight := scene.details.background_weight) is not None:
         numbers.append(statistic("Background", f"{weight:.1%}"))
-    words = [notes(scene), *more_dimensions(scene.view, "The density and clusters are found")]
+    found = "The density is" if scene.view[ALL_COLUMNS] else "The density and clusters are"
+    words = [notes(scene), *more_dimensions(scene.view, f"{found} found")]
     return [html.P(numbers), fit_warning(*scene.pictures.values()), html.P(words)]
 
 
 def notes(scene: DensityScene) -> str:
     """What the picture is, and what it leaves out."""
     count, words = len(scene.data.points), []
-    if scene.rival and scene.own_score:
+    if scene.baseline and scene.own_score:
         words += [scene.verdict(), sample_caveat(scene.own_score, count)]
-    if scene.rival == "least_squares" and scene.model.background:
+    if scene.baseline == "least_squares" and scene.model.background:
         words.append("Least squares has no background component.")
     words.append(_about_picture(scene))
     outside = projection_of(scene.model.data, scene.plane.axes).n_outside

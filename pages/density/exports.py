@@ -8,7 +8,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from manifold_core.backend.densities.clusters import N_RESAMPLES, Clusters
+from manifold_core.analysis.running import MAX_CLUSTERED_AXES, N_RESAMPLES
+from manifold_core.backend.densities.clusters import Clusters
 from manifold_core.backend.densities.density import N_SAMPLES, Details, row_scores
 from manifold_core.backend.densities.density_pictures import DensityPicture, Plane
 from manifold_core.backend.paths.projection import projection_of
@@ -19,7 +20,7 @@ from ..shared.data import current_data, data_spec
 from ..shared.fitting import model_script
 from ..shared.verdicts import scores_frame
 from .scene import DensityScene
-from .settings import CLUSTERS, STUDY, n_clusters_of
+from .settings import ALL_COLUMNS, CLUSTERS, STUDY, n_clusters_of
 
 
 def grid_table(view: View, pictures: Mapping[str, DensityPicture]) -> pd.DataFrame:
@@ -34,7 +35,7 @@ def grid_table(view: View, pictures: Mapping[str, DensityPicture]) -> pd.DataFra
 def density_table(view: View) -> pd.DataFrame:
     scene, _ = _fitted(view)
     pictures = scene.pictures.items()
-    return grid_table(view, {f"_{name}" * bool(scene.rival): each for name, each in pictures})
+    return grid_table(view, {f"_{name}" * bool(scene.baseline): each for name, each in pictures})
 
 
 def points_table(view: View) -> pd.DataFrame:
@@ -94,20 +95,16 @@ def scores_table(view: View) -> pd.DataFrame:
 def script(view: View) -> str:
     scene, _ = _fitted(view)
     source = model_script(view, scene.model) + picture_lines(view, scene.plane)
-    source += _rival_lines(scene) + "\n"
+    source += _baseline_lines(scene) + _cluster_lines(view) + "\n"
     return source + python(
         """
         # Each point's numbers. `data.to_frame` puts places in the columns' own units.
         import numpy as np
 
-        from manifold_core import GeodesicClustering, cluster_stability
-
         log_density = land.score_samples(X) - np.log(data.axis_scale).sum()
         component, background = land.predict(X) + 1, land.background_proba(X)
         tangent = land.normal_coordinates(X, component=$component)
         samples, means = data.to_frame(land.sample($count)[0]), data.to_frame(land.means_)
-        clustering = GeodesicClustering($n_clusters).fit(X)
-        cluster, stability = clustering.labels_ + 1, cluster_stability(clustering, X, $n_resamples)
         print(land.weights_, land.background_weight_, means, stability, sep="\\n")
 
         # Held-out scores, all on the same folds, and the paired error of each difference.
@@ -124,8 +121,6 @@ def script(view: View) -> str:
         """,
         component=scene.component,
         count=N_SAMPLES,
-        n_clusters=n_clusters_of(view) or "auto",
-        n_resamples=N_RESAMPLES,
         estimators=[name for name in scene.pictures if name != "gaussian_mixture"],
     )
 
@@ -149,26 +144,49 @@ def picture_lines(view: View, plane: Plane) -> str:
     )
 
 
-def _rival_lines(scene: DensityScene) -> str:
-    if scene.rival is None:
+def _baseline_lines(scene: DensityScene) -> str:
+    if scene.baseline is None:
         return ""
-    if scene.rival == "least_squares":
+    if scene.baseline == "least_squares":
         [other] = scene.pictures.keys() - {scene.model.estimator}
         lines = """
-        rival = LAND(**land.get_params() | {"estimator": $other, "means_init": None}).fit(X)
-        beside = land_picture(rival, window, plane)
+        baseline = LAND(**land.get_params() | {"estimator": $other, "means_init": None}).fit(X)
+        beside = land_picture(baseline, window, plane)
         """
     else:
-        other = scene.rival
+        other = scene.baseline
         lines = """
         from manifold_core.backend.densities.density_pictures import gaussian_picture
         from manifold_core.baselines.density import fit_gaussian_mixture
 
-        rival = fit_gaussian_mixture(X, land.n_components)
-        beside = gaussian_picture(rival, drawn, plane.through or 0)
+        baseline = fit_gaussian_mixture(X, land.n_components)
+        beside = gaussian_picture(baseline, drawn, plane.through or 0)
         """
-    last = "rival_picture = beside.in_units(data.axis_scale).log_density\n"
+    last = "baseline_picture = beside.in_units(data.axis_scale).log_density\n"
     return "\n" + python(lines, other=other) + last
+
+
+def _cluster_lines(view: View) -> str:
+    space = "clustered = X\n"
+    if view[ALL_COLUMNS]:
+        space = python(
+            """
+            from manifold_core.data.pca import principal_components
+
+            clustered = data.all_columns @ principal_components(data.all_columns, $count)[0].T
+            """,
+            count=MAX_CLUSTERED_AXES,
+        )
+    found = python(
+        """
+        clustering = GeodesicClustering($n_clusters).fit(clustered)
+        cluster = clustering.labels_ + 1
+        stability = cluster_stability(clustering, clustered, $n_resamples)
+        """,
+        n_clusters=n_clusters_of(view) or "auto",
+        n_resamples=N_RESAMPLES,
+    )
+    return "\nfrom manifold_core import GeodesicClustering, cluster_stability\n" + space + found
 
 
 def _fitted(view: View) -> tuple[DensityScene, Details]:

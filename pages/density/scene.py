@@ -29,9 +29,9 @@ from .settings import (
     SCALE,
     SHOW,
     STUDY,
+    baseline_of,
     model_of,
     plane_of,
-    rival_of,
 )
 
 
@@ -42,12 +42,12 @@ class DensityScene:
         self, view: View, study: Study, clusters: Clusters | None = None, is_preview: bool = False
     ) -> None:
         self.view, self.data, self.clusters = view, current_data(view), clusters
-        self.model, self.plane, self.rival = model_of(view), plane_of(view), rival_of(view)
+        self.model, self.plane, self.baseline = model_of(view), plane_of(view), baseline_of(view)
         self.details, self.scores, self.is_preview = study.details, study.scores, is_preview
         self.component = int(view[COMPONENT]) - 1
         self.is_tangent = view[SHOW] == "tangent"
         # From left to right.
-        names = sorted(study.pictures, key=lambda name: name == self.rival)
+        names = sorted(study.pictures, key=lambda name: name == self.baseline)
         self.pictures = {n: study.pictures[n].in_units(self.data.axis_scale) for n in names}
 
     @property
@@ -67,7 +67,11 @@ class DensityScene:
         return rows["log_density"] - np.log(self.data.axis_scale).sum()
 
     def verdict(self) -> str:
-        if self.rival == "least_squares" and self.rival in self.scores and len(self.scores) > 1:
+        if (
+            self.baseline == "least_squares"
+            and self.baseline in self.scores
+            and len(self.scores) > 1
+        ):
             left, right = self.pictures
             lead = margin(compare(self.scores[left], self.scores[right]), "least squares")
             return f"In held-out log-likelihood, {ESTIMATORS[left].lower()} {lead}."
@@ -88,7 +92,7 @@ class DensityScene:
                 revision,
                 log=self.view[SCALE] == "log",
                 lines="none" if self.is_preview else cast(draw.Lines, self.view[LINES]),
-                coloured_means=self.view[POINTS] == "component" and not self.rival,
+                coloured_means=self.view[POINTS] == "component" and not self.baseline,
             )
         else:
             grid = grid_of(self.model.data, self.plane)
@@ -101,7 +105,7 @@ class DensityScene:
 
     def _heading(self, name: str) -> str:
         title = ESTIMATORS.get(name, "Gaussian mixture")
-        if self.rival == "gaussian_mixture" and name != self.rival:
+        if self.baseline == "gaussian_mixture" and name != self.baseline:
             title = "LAND"
         if (score := self.scores.get(name)) is None:
             return f"<b>{title}</b><br>not scored yet"
@@ -113,7 +117,7 @@ class DensityScene:
     def _traces(self) -> list[Trace]:
         rows, details = self._rows, self.details
         # Components, densities and samples are one model's, and would be wrong under the other.
-        if self.rival:
+        if self.baseline:
             return draw.row_traces(self._places(rows), rows, **draw.point_style(len(rows), 4))
         traces = self._point_traces(self._places(rows))
         if details is not None and self.view[SAMPLES]:
@@ -161,5 +165,5 @@ def current_scene(view: View, shown_means: Means | None = None) -> DensityScene:
     study, clusters = STUDY.so_far(view) or Study(), CLUSTERS.so_far(view)
     if study.pictures or view[SHOW] == "tangent":
         return DensityScene(view, study, clusters)
-    pictures = previews(model_of(view), plane_of(view), rival_of(view), shown_means)
+    pictures = previews(model_of(view), plane_of(view), baseline_of(view), shown_means)
     return DensityScene(view, replace(study, pictures=pictures), clusters, is_preview=True)

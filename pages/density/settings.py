@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import cast
 
 from manifold_core.backend.densities.clusters import Clusters, clusters
-from manifold_core.backend.densities.density import Rival, budget_of, study
+from manifold_core.backend.densities.density import Baseline, budget_of, study
 from manifold_core.backend.densities.density_pictures import Plane
 from manifold_core.backend.densities.models import Model
 from manifold_core.backend.storage.cache import Call
@@ -61,6 +61,14 @@ N_CLUSTERS = Choice(
     group="density",
     follows=("data",),
 )
+ALL_COLUMNS = Switch(
+    "cluster_all",
+    "Cluster on all columns",
+    default=False,
+    group="density",
+    follows=("data",),
+    help="As the analysis does. Otherwise, on the kept dimensions.",
+)
 SAMPLES = Switch("samples", "Samples from the model", default=False, group="density")
 SECTION = Choice(
     "section",
@@ -91,8 +99,8 @@ def plane_of(view: View) -> Plane:
     return Plane(shown_axes(view), int(view[COMPONENT]) - 1 if is_slice else None)
 
 
-def rival_of(view: View) -> Rival | None:
-    return cast(Rival, view[SHOW]) if view[SHOW] in COMPARISONS else None
+def baseline_of(view: View) -> Baseline | None:
+    return cast(Baseline, view[SHOW]) if view[SHOW] in COMPARISONS else None
 
 
 def n_clusters_of(view: View) -> int | None:
@@ -100,12 +108,12 @@ def n_clusters_of(view: View) -> int | None:
 
 
 def _clusters_call(view: View) -> Call[Clusters]:
-    return clusters.call(data_spec(view), n_clusters_of(view))
+    return clusters.call(data_spec(view), n_clusters_of(view), view[ALL_COLUMNS])
 
 
 STUDY = Job(
     "density",
-    lambda view: study.call(model_of(view), plane_of(view), rival_of(view)),
+    lambda view: study.call(model_of(view), plane_of(view), baseline_of(view)),
     label="The density",
 )
 CLUSTERS = Job("clusters", _clusters_call, label="The clusters")

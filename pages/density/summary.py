@@ -5,7 +5,9 @@ from typing import Any
 
 from dash import html
 
-from manifold_core.backend.densities.clusters import N_RESAMPLES, Clusters
+from manifold_core.analysis.findings import STABLE
+from manifold_core.analysis.running import N_RESAMPLES
+from manifold_core.backend.densities.clusters import Clusters
 from manifold_core.backend.densities.density import Details
 from manifold_core.data.table import as_text
 from manifold_core.folds import compare
@@ -17,7 +19,7 @@ from ..shared.fitting import signed, with_sampling_error
 from ..shared.model import K
 from ..shared.verdicts import lead_text, sample_caveat, with_error
 from .scene import DensityScene
-from .settings import POINTS, SHOW
+from .settings import ALL_COLUMNS, POINTS, SHOW
 
 # By the verdicts against as many Gaussians, and against as many as BIC chooses.
 ANSWERS = {
@@ -30,7 +32,7 @@ ANSWERS = {
 
 
 def summary(scene: DensityScene) -> list[Any]:
-    parts = _scores(scene) + (_clusters(scene.clusters) if scene.clusters else [])
+    parts = _scores(scene) + (_clusters(scene, scene.clusters) if scene.clusters else [])
     if scene.details is not None:
         components, unlikely = _components(scene.details), _least_likely(scene, scene.details)
         if scene.view[POINTS] == "likelihood":
@@ -95,7 +97,9 @@ def _answer(scene: DensityScene) -> html.P:
     return html.P(parts)
 
 
-def _clusters(clusters: Clusters) -> list[Any]:
+def _clusters(scene: DensityScene, clusters: Clusters) -> list[Any]:
+    data, is_on_all = scene.data, scene.view[ALL_COLUMNS]
+    space = f"all {len(data.columns):,} columns" if is_on_all else f"{data.n_dimensions} dimensions"
     noise, *sizes = clusters.sizes.tolist()
     stability = ["…"] * len(sizes)
     if clusters.stability is not None:
@@ -107,8 +111,8 @@ def _clusters(clusters: Clusters) -> list[Any]:
         html.H2(f"{len(sizes)} cluster{'s' * (len(sizes) > 1)}"),
         _table(["Cluster", "Points", "Stability"], rows),
         _help(
-            f"Groups that valleys of density separate. Stability is the Jaccard index over "
-            f"{N_RESAMPLES} resamples: near 0.5, a cluster often splits or merges."
+            f"Groups that valleys of density separate in {space}. Stability is the Jaccard index "
+            f"over {N_RESAMPLES} resamples. Do not rely on a cluster below {STABLE}."
         ),
     ]
 

@@ -11,6 +11,7 @@ from manifold_core.analysis.findings import number, percent
 from manifold_core.analysis.record import RowScores
 from manifold_core.arrays import Floats, Integers
 from manifold_core.data import Table
+from manifold_core.data.families import map_axes
 
 from .density import group_marker
 from .points import hover_text, short_names, shown_rows
@@ -32,7 +33,7 @@ _DIVERGING = [
 
 
 def rows_figure(analysis: Analysis, new: NewRows | None = None) -> Figure:
-    """The first two coordinates of the rows, coloured by cluster, with the outliers ringed."""
+    """The rows on a map or their first two coordinates, by cluster, with the outliers ringed."""
     table, scores = analysis.table, analysis.scores
     plane, flagged = _plane(analysis, table), _most_extreme(analysis, scores)
     drawn = np.union1d(shown_rows(len(plane)), flagged)
@@ -53,7 +54,7 @@ def rows_figure(analysis: Analysis, new: NewRows | None = None) -> Figure:
         traces.append(_marks("New row", new[0], placed, usual, cross))
         ringed = ring | {"symbol": "circle-x-open", "size": 14, "line": {"width": 2}}
         traces.append(_marks("New outlier", new[0], placed, odd, ringed))
-    titles = analysis.choices.axis_names[:2]
+    titles = _map_columns(analysis) or analysis.choices.axis_names[:2]
     traces = [trace for trace in traces if trace["hovertext"]]
     return figure(traces, *titles, revision=repr(titles), equal_axes=False, showlegend=True)
 
@@ -143,7 +144,13 @@ def cluster_name(cluster: int) -> str:
     return "No cluster" if cluster == NOISE else f"Cluster {cluster}"
 
 
+def _map_columns(analysis: Analysis) -> list[str]:
+    return map_axes(analysis.table.frame, analysis.columns)
+
+
 def _plane(analysis: Analysis, table: Table) -> Floats:
+    if names := _map_columns(analysis):
+        return table.features[names].to_numpy()
     if analysis.choices.method == "columns":
         return table.features[list(analysis.columns[:2])].to_numpy()
     projection = analysis.fit.projection

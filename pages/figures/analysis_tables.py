@@ -89,25 +89,25 @@ def cluster_tables(analysis: Analysis, labels: Sequence[str] | None = None) -> l
     return [sizes, *(_cross_table(analysis, name) for name in labels), profiles]
 
 
-def outlier_table(analysis: Analysis, most: int = MAX_LISTED) -> TextTable:
+def outlier_table(analysis: Analysis, max_rows: int = MAX_LISTED) -> TextTable:
     """The flagged rows, the most extreme first."""
     flagged = analysis.scores.above(analysis.threshold)
-    note = f"The {most} most extreme of {len(flagged):,}. " * (len(flagged) > most)
-    header, rows = _lines(analysis, analysis.table, analysis.scores, flagged[:most])
+    note = f"The {max_rows} most extreme of {len(flagged):,}. " * (len(flagged) > max_rows)
+    header, rows = _lines(analysis, analysis.table, analysis.scores, flagged[:max_rows])
     note += "The percentile is among held-out rows." if rows else "No row is flagged."
     return TextTable("Flagged rows", header, rows, note)
 
 
 def new_rows_table(
-    analysis: Analysis, table: Table, scores: RowScores, most: int = MAX_LISTED
+    analysis: Analysis, table: Table, scores: RowScores, max_rows: int = MAX_LISTED
 ) -> TextTable:
     """The least ordinary of some new rows."""
     total, flagged = len(scores.cluster), len(scores.above(analysis.threshold))
     note = f"{flagged:,} of {counted(total, 'new row')} {'is' if flagged == 1 else 'are'} flagged."
     if lost := len(table.frame) - total:
         note += f" {counted(lost, 'more row')} could not be scored, for a missing value."
-    note += f" The {most} least ordinary are listed." * (total > most)
-    header, rows = _lines(analysis, table, scores, scores.above(-np.inf)[:most])
+    note += f" The {max_rows} least ordinary are listed." * (total > max_rows)
+    header, rows = _lines(analysis, table, scores, scores.above(-np.inf)[:max_rows])
     return TextTable(f"New rows from {table.facts.title or table.name}", header, rows, note)
 
 

@@ -10,7 +10,7 @@ from manifold_core.arrays import Floats, Integers
 from manifold_core.backend.densities.density_pictures import DensityPicture
 from manifold_core.backend.grid import Grid
 
-from .fields import colour_bar_trace, field_image, field_scale
+from .fields import colour_bar_trace, contour_lines, field_image, field_scale
 from .geodesics import curve_trace, dot_trace
 from .points import point_traces, stack_colour_bars
 from .theme import (
@@ -29,7 +29,6 @@ from .theme import (
     Trace,
     figure,
     plain,
-    typed,
 )
 
 Lines = Literal["density", "geodesic", "none"]
@@ -223,30 +222,18 @@ def _round_step(rough: float) -> float:
     return float(power * min((1, 2, 2.5, 5, 10), key=lambda d: abs(np.log(d * power / rough))))
 
 
-def _contours(values: Floats, grid: Grid, **levels: float) -> Trace:
-    (x0, y0), (dx, dy) = grid.corners[0].tolist(), grid.steps.tolist()
-    return {
-        "type": "contour",
-        "z": typed(values),
-        **{"x0": x0, "y0": y0, "dx": dx, "dy": dy},
-        "autocontour": False,
-        "contours": {"coloring": "none", **levels},
-        "showlegend": False,
-        "showscale": False,
-        "hoverinfo": "skip",
-    }
-
-
 def _contour_trace(values: Floats, grid: Grid, low: float, high: float) -> Trace:
     step = _round_step(((high - low) or 1) / N_LEVELS)
-    trace = _contours(values, grid, start=step * (np.floor(low / step) + 1), end=high, size=step)
+    trace = contour_lines(
+        values, grid, start=step * (np.floor(low / step) + 1), end=high, size=step
+    )
     return trace | {"name": "Contours", "line": {"color": "rgba(36,110,170,0.6)", "width": 0.8}}
 
 
 def _deviation_traces(picture: DensityPicture) -> list[Trace]:
     first, last = DEVIATIONS
     return [
-        _contours(values, picture.grid, start=first, end=last + 0.01, size=1)
+        contour_lines(values, picture.grid, start=first, end=last + 0.01, size=1)
         | {
             "line": {"color": _group_colour(index), "width": 2},
             "name": "1 and 2 standard deviations",

@@ -10,7 +10,7 @@ from PIL import Image
 from manifold_core.arrays import Floats
 from manifold_core.backend.grid import Grid
 
-from .theme import WASH_OPACITIES, WASH_RGB, Trace, png_address
+from .theme import WASH_OPACITIES, WASH_RGB, Trace, png_address, typed
 
 SHADES = 96
 
@@ -54,5 +54,20 @@ def colour_bar_trace(low: float, high: float, bar: dict[str, Any], **scale: Any)
         "y": [None],
         "marker": {"color": [low], "showscale": True, "colorbar": bar, **scale},
         "showlegend": False,
+        "hoverinfo": "skip",
+    }
+
+
+def contour_lines(values: Floats, grid: Grid, **levels: float) -> Trace:
+    """Bare lines at the `levels`: `start`, `end` and `size`."""
+    (x0, y0), (dx, dy) = grid.corners[0].tolist(), grid.steps.tolist()
+    return {
+        "type": "contour",
+        "z": typed(values),
+        **{"x0": x0, "y0": y0, "dx": dx, "dy": dy},
+        "autocontour": False,
+        "contours": {"coloring": "none", **levels},
+        "showlegend": False,
+        "showscale": False,
         "hoverinfo": "skip",
     }

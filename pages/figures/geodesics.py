@@ -9,7 +9,7 @@ from PIL import Image, ImageColor
 from manifold_core.arrays import Booleans, Floats, Integers
 from manifold_core.backend.paths.metric_pictures import Picture
 
-from .fields import colour_bar_trace, field_image, field_scale
+from .fields import colour_bar_trace, contour_lines, field_image, field_scale
 from .points import stack_colour_bars
 from .theme import (
     BLUE,
@@ -72,8 +72,8 @@ def curve_trace(
     curves: Floats, name: str, colour: str = VERMILION, width: float = 3.5, **line: Any
 ) -> Trace:
     n_curves, n_nodes = curves.shape[:2]
-    most = max(MIN_NODES, NODE_BUDGET // max(n_curves, 1))
-    kept = np.linspace(0, n_nodes - 1, min(n_nodes, most)).round().astype(int)
+    allowed = max(MIN_NODES, NODE_BUDGET // max(n_curves, 1))
+    kept = np.linspace(0, n_nodes - 1, min(n_nodes, allowed)).round().astype(int)
     return {
         "type": _kind(curves),
         "mode": "lines",
@@ -140,23 +140,13 @@ def ellipse_trace(outlines: Floats) -> Trace:
 def contour_trace(distances: Picture, farthest: float) -> Trace:
     """About a dozen lines of equal distance, at round values up to a little past `farthest`."""
     step = float(f"{(farthest or 1) / 10:.1g}")
-    xs, ys = distances.grid.xs, distances.grid.ys
-    return {
-        "type": "contour",
-        "z": typed(distances.values),
-        "x0": xs[0],
-        "dx": xs[1] - xs[0],
-        "y0": ys[0],
-        "dy": ys[1] - ys[0],
-        "autocontour": False,
-        "contours": {"coloring": "none", "start": step, "end": 1.3 * farthest + step, "size": step},
+    levels = {"start": step, "end": 1.3 * farthest + step, "size": step}
+    return contour_lines(distances.values, distances.grid, **levels) | {
         "line": {"color": INK, "width": 1},
         "opacity": 0.5,
         "uid": "distances",
         "name": f"Every {step:g} from A",
         "showlegend": True,
-        "showscale": False,
-        "hoverinfo": "skip",
     }
 
 
@@ -216,7 +206,7 @@ def _volume_layer(picture: Picture) -> tuple[Trace, dict[str, Any]]:
     low, high = float(picture.values.min()), float(picture.values.max())
     # A nearly constant metric must look it, and not have its last digits stretched into contrast.
     low = min(low, high - 0.5)
-    bar = {"title": {"text": "Volume, log<sub>10</sub> √det M"}, "tickformat": ".1f", "nticks": 6}
+    bar = {"title": {"text": "Volume, log<sub>10</sub> √det M"}, "tickformat": ".1~f", "nticks": 6}
     image = field_image((high - picture.values) / (high - low), picture.grid, VOLUME_OPACITIES)
     scale = field_scale(VOLUME_OPACITIES)
     return colour_bar_trace(low, high, bar, colorscale=scale, reversescale=True), image

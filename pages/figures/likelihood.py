@@ -118,6 +118,21 @@ def curve_figure(
     )
 
 
+def baselines_figure(references: Mapping[str, float], span: tuple[float, float]) -> Figure:
+    """The lines of `curve_figure` that need no LAND."""
+    levels = references.values()
+    return figure(
+        [_level(list(span), level, *REFERENCES[name]) for name, level in references.items()],
+        "Bandwidth σ",
+        "Held-out log-likelihood",
+        revision="baselines",
+        equal_axes=False,
+        xaxis={"type": "log", "range": np.log10(span).tolist()} | _log_ticks(*span),
+        yaxis={"range": [min(levels) - 1, max(levels) + 0.5], "showgrid": True},
+        legend={"itemsizing": "trace"},
+    )
+
+
 def sampling_figure(
     estimates: pd.DataFrame, normaliser: float, name: str = "Grid", revision: str = "kept"
 ) -> Figure:

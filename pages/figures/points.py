@@ -25,23 +25,23 @@ MAX_CLASSES = len(SYMBOLS) * len(CATEGORIES)
 MISSING_LABELS = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL", "?")
 
 
-def shown_rows(n_rows: int, most: int = MAX_POINTS) -> Integers:
+def shown_rows(n_rows: int, max_points: int = MAX_POINTS) -> Integers:
     """The rows to draw: all of them, or a seeded sample from the whole table."""
-    return sample_rows(n_rows, most)
+    return sample_rows(n_rows, max_points)
 
 
-def sample_note(n_rows: int, most: int = MAX_POINTS) -> str:
+def sample_note(n_rows: int, max_points: int = MAX_POINTS) -> str:
     """The sentence that a caption owes the reader when `shown_rows` is a sample."""
-    if n_rows <= most:
+    if n_rows <= max_points:
         return ""
-    return f"A random {most:,} of the {n_rows:,} points are drawn (seed 0)."
+    return f"A random {max_points:,} of the {n_rows:,} points are drawn (seed 0)."
 
 
 def point_traces(
     points: Floats,
     colour: pd.Series | None = None,
     *,
-    most: int = MAX_POINTS,
+    max_points: int = MAX_POINTS,
     images: bool = False,
     **marker: Any,
 ) -> list[Trace]:
@@ -50,7 +50,7 @@ def point_traces(
     `colour` has a value for each row: classes get a legend and numbers a colour bar. With
     `images`, hovering a point shows the picture in that row of the current data set.
     """
-    rows = shown_rows(len(points), most)
+    rows = shown_rows(len(points), max_points)
     spatial = points.shape[1] == 3
     size = (6 if len(rows) <= 1000 else 4) / (2 if spatial else 1)
     place = ", ".join(f"%{{{axis}:.5~g}}" for axis in "xyz"[: points.shape[1]])
@@ -98,9 +98,9 @@ def point_traces(
     return traces
 
 
-def class_colours(colour: pd.Series, most: int = MAX_POINTS) -> dict[object, str]:
+def class_colours(colour: pd.Series, max_points: int = MAX_POINTS) -> dict[object, str]:
     """The colour that `point_traces` gives to each class that it names."""
-    values = colour.iloc[shown_rows(len(colour), most)]
+    values = colour.iloc[shown_rows(len(colour), max_points)]
     slots = _class_slots(values[~_is_missing(values)])
     return {value: CATEGORIES[slot % len(CATEGORIES)] for value, slot in slots.items()}
 

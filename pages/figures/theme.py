@@ -31,7 +31,6 @@ CATEGORIES = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILION, OLIVE, PURPLE, LIME, IN
 SEQUENTIAL = make_colorscale(sequential.Viridis[2:])
 # For a field under points and curves: it fades into the page, whether that is light or dark.
 WASH_RGB, WASH_OPACITIES = (58, 143, 204), (0, 0.07, 0.18, 0.35, 0.6)
-WASH = [[stop / 4, f"rgba{(*WASH_RGB, opacity)}"] for stop, opacity in enumerate(WASH_OPACITIES)]
 # With one scale on both axes, data more slender than this would be drawn as a line.
 MAX_ASPECT = 8
 FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"

@@ -46,7 +46,7 @@ STRIPS = Plot("geodesics-strips", "Images")
 PROFILE_PLOT = Plot("geodesics-profile", "Along the path from A to B")
 SOLVING = Job("geodesics", lambda view: Work(view).slow_call, label="Geodesics")
 RESAMPLING = Job("resampling", resampling_call, label="Resampling")
-MATRIX = Job("matrix", matrix_call, label="Distances", button="Compute all distances")
+MATRIX = Job("matrix", matrix_call, label="Distance matrix", button="Compute all distances")
 
 _WATCHED = ("data", "colour", "axes", "geodesics", SIGMA, RHO)
 LIVE = Live("geodesics", *_WATCHED)
@@ -55,16 +55,16 @@ MATRIX_LIVE = Live("matrix", SIGMA, RHO, waits=True)
 
 PAIRED = ["pair", "sigmas"]
 TABLES = {
-    "Distances": exports.lengths_table,
-    "Geodesics": exports.curves_table,
+    "Path lengths": exports.lengths_table,
+    "Path coordinates": exports.curves_table,
     "Background grid": exports.field_table,
-    "Distance from A": exports.row_distances_table,
+    "Distance from A to all rows": exports.row_distances_table,
     "Distance matrix": exports.matrix_table,
     "Resampled paths": exports.bundle_table,
 }
 
 offer(PLOT.name, tables=TABLES, script=exports.script, sweep=exports.sweep_frame)
-offer(STRIPS.name, tables={"Geodesics": exports.curves_table}, script=exports.script)
+offer(STRIPS.name, tables={"Path coordinates": exports.curves_table}, script=exports.script)
 offer(
     PROFILE_PLOT.name,
     tables={"Profile": exports.profile_table, "Changes": exports.changes_table},

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from dash import html
 
-from manifold_core.backend.paths.geodesics import Routes
+from manifold_core.backend.paths.geodesics import SolvedPaths
 from manifold_core.backend.paths.trajectories import empty_shares
 from manifold_core.backend.scales import rounded
 from manifold_core.metrics import FAMILIES
@@ -25,12 +25,12 @@ MAX_FLAT_RANGE = 0.02
 
 
 def caption(work: Work, hint: str, notes: list[str]) -> list[Any]:
-    routes, spec = work.routes, work.metric
+    paths, spec = work.paths, work.metric
     title = FAMILIES[spec.family].title
     conditions = f"{title} metric, σ = {spec.sigma:.4g}, ρ = {spec.rho:.4g}."
-    numbers = [html.Span("Not solved yet. ")] if routes is None else _lengths(work, routes)
+    numbers = [html.Span("Not solved yet. ")] if paths is None else _lengths(work, paths)
     # A warning takes the hint's place, so that the caption keeps its height during a drag.
-    warning = routes and _warning(work, routes)
+    warning = paths and _warning(work, paths)
     offer = more_dimensions(work.view, "Paths are solved")
     lines = [
         [*numbers, html.Span(conditions, className="conditions")],
@@ -40,16 +40,16 @@ def caption(work: Work, hint: str, notes: list[str]) -> list[Any]:
     return [html.P(line) for line in lines if line]
 
 
-def _lengths(work: Work, routes: Routes) -> list[Any]:
+def _lengths(work: Work, paths: SolvedPaths) -> list[Any]:
     if not work.is_pair:
         return [
-            statistic("Curves", str(len(routes.length))),
-            statistic("Median geodesic", f"{np.median(routes.length):.4g}"),
-            statistic("Median straight line", f"{np.median(routes.straight_length):.4g}"),
+            statistic("Curves", str(len(paths.length))),
+            statistic("Median geodesic", f"{np.median(paths.length):.4g}"),
+            statistic("Median straight line", f"{np.median(paths.straight_length):.4g}"),
         ]
-    length = statistic("Geodesic length", f"{routes.length[0]:.4g}")
-    length.children.append(f" ± {rounded(routes.length_error[0], 1):g} (numerical)")
-    return [length, statistic("Straight line", f"{routes.straight_length[0]:.4g}")]
+    length = statistic("Geodesic length", f"{paths.length[0]:.4g}")
+    length.children.append(f" ± {rounded(paths.length_error[0], 1):g} (numerical)")
+    return [length, statistic("Straight line", f"{paths.straight_length[0]:.4g}")]
 
 
 def _ends(work: Work) -> str:
@@ -65,18 +65,18 @@ def _sampling_error(work: Work) -> list[Any]:
         return []
     low, high = bundle.interval()
     shares = ", ".join(f"{share:.0%}" for share in bundle.shares[:4])
-    routes = "all take one route"
+    taken = "all take one route"
     if len(bundle.shares) > 1:
-        routes = f"take {len(bundle.shares)} routes ({shares}{'…' * (len(bundle.shares) > 4)})"
-    words = f"The paths of {len(bundle.lengths)} resamples {routes}."
+        taken = f"take {len(bundle.shares)} routes ({shares}{'…' * (len(bundle.shares) > 4)})"
+    words = f"The paths of {len(bundle.lengths)} resamples {taken}."
     if work.resampled and work.resampled.intervals:
         words += " Export holds an interval for each row's distance."
     return [statistic("With endless data, 90% interval", f"{low:.3g} to {high:.3g}"), words]
 
 
-def _warning(work: Work, routes: Routes) -> html.Span | None:
-    converged = np.concatenate([each.converged for each in (routes, *work.compared)])
-    shares = empty_shares(work.metric.data, routes.points)
+def _warning(work: Work, paths: SolvedPaths) -> html.Span | None:
+    converged = np.concatenate([each.converged for each in (paths, *work.compared)])
+    shares = empty_shares(work.metric.data, paths.points)
     crossing = shares >= MIN_EMPTY_SHARE
     words: list[Any] = []
     if not converged.all():

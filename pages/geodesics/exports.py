@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from manifold_core.arrays import Floats, Integers
-from manifold_core.backend.paths.geodesics import MAX_MATRIX_ROWS, Routes
+from manifold_core.backend.paths.geodesics import MAX_MATRIX_ROWS, SolvedPaths
 from manifold_core.backend.paths.trajectories import empty_shares, profile_rows
 from manifold_core.backend.scales import sigma_along
 
@@ -36,16 +36,16 @@ def lengths_table(view: View) -> pd.DataFrame:
                 **_describe_ends(work, "from", "A", starts),
                 **_describe_ends(work, "to", "B", ends),
                 "metric": work.metric.family,
-                "sigma": routes.sigma,
+                "sigma": paths.sigma,
                 "rho": work.metric.rho,
-                "geodesic length": routes.length,
-                "numerical error": routes.length_error,
-                "straight length": routes.straight_length,
-                "converged": routes.converged,
-                "share in empty space": empty_shares(work.metric.data, routes.points),
+                "geodesic length": paths.length,
+                "numerical error": paths.length_error,
+                "straight length": paths.straight_length,
+                "converged": paths.converged,
+                "share in empty space": empty_shares(work.metric.data, paths.points),
             }
         )
-        for routes in _all_routes(work)
+        for paths in _all_paths(work)
     ]
     table = pd.concat(parts, ignore_index=True)
     table.insert(0, "curve", table.index + 1)
@@ -58,7 +58,7 @@ def lengths_table(view: View) -> pd.DataFrame:
 def curves_table(view: View) -> pd.DataFrame:
     """One row for each node of each curve, numbered as in `lengths_table`."""
     work = Work(view)
-    curves = [curve for routes in _all_routes(work) for curve in routes.points]
+    curves = [curve for paths in _all_paths(work) for curve in paths.points]
     return _nodes_table(work, curves)
 
 
@@ -187,10 +187,10 @@ def _ready(result: T | None, advice: str) -> T:
     return result
 
 
-def _all_routes(work: Work) -> list[Routes]:
+def _all_paths(work: Work) -> list[SolvedPaths]:
     if work.kind == "sigmas" and len(work.compared) < len(work.view[COMPARED]):
         raise ValueError(UNSOLVED)
-    return [_ready(work.routes, UNSOLVED), *work.compared]
+    return [_ready(work.paths, UNSOLVED), *work.compared]
 
 
 def _nodes_table(work: Work, curves: list[Floats]) -> pd.DataFrame:

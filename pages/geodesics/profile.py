@@ -30,9 +30,9 @@ def label_of(work: Work) -> str | None:
 
 def profile_of(work: Work) -> PathProfile | None:
     """None until the path is solved. It has its band once the rows have been resampled."""
-    if work.routes is None:
+    if work.paths is None:
         return None
-    profile = profile_along(work.metric.data, work.routes.points[0], label_of(work))
+    profile = profile_along(work.metric.data, work.paths.points[0], label_of(work))
     banded = work.resampled and work.resampled.profile
     return replace(profile, low=banded.low, high=banded.high) if banded else profile
 
@@ -52,13 +52,13 @@ def draw_profile(work: Work) -> tuple[Figure, list[Any]]:
 
 
 def _caption(work: Work, profile: PathProfile, changes: pd.Series, ids: list[str]) -> list[Any]:
-    most = ", ".join(
+    largest = ", ".join(
         f"{name} {change:+.1f}".replace(" -", " −") for name, change in changes[:MAX_LISTED].items()
     )
-    lines: list[Any] = [[html.Strong("Changing most"), f", in standard deviations: {most}."]]
+    lines: list[Any] = [[html.Strong("Changing most"), f", in standard deviations: {largest}."]]
     if passed := profile.classes_passed:
         lines.insert(0, [html.Strong("Classes passed"), f": {' → '.join(map(as_text, passed))}."])
-    notes = ["Each dot is a weighted mean of the rows near that stop."]
+    notes = ["Each dot is a weighted mean of the rows near that stop. Arc length is Euclidean."]
     if profile.in_gap.any():
         notes.append("Grey marks empty space, where those rows are far away.")
     if profile.low is not None:

@@ -55,13 +55,13 @@ class GeodesicsScene:
 
     def strips(self) -> Figure:
         """The images at equal steps along the geodesic, and along the straight line."""
-        if (routes := self.work.routes) is None:
+        if (paths := self.work.paths) is None:
             return message_figure("Solving…")
-        paths = {"Geodesic": routes.points[0], "Straight": np.array([self.work.a, self.work.b])}
+        lines = {"Geodesic": paths.points[0], "Straight": np.array([self.work.a, self.work.b])}
         return draw.strips_figure(
             {
                 name: [picture(image, 0, 1) for image in self._images(path)]
-                for name, path in paths.items()
+                for name, path in lines.items()
             }
         )
 
@@ -127,7 +127,9 @@ class GeodesicsScene:
         # A rim keeps blue points apart from the blue beneath them.
         rim = {"color": PAPER, "width": 0 if colour is None or self.is_spatial else 0.6}
         images = self.data.image_shape is not None
-        traces = point_traces(places, colour, most=MAX_POINTS, images=images, line=rim, **scale)
+        traces = point_traces(
+            places, colour, max_points=MAX_POINTS, images=images, line=rim, **scale
+        )
         # A long legend scrolls, so the curves' entries come first.
         return [trace | {"legendrank": 2000} for trace in traces]
 
@@ -135,9 +137,9 @@ class GeodesicsScene:
         work, traces = self.work, []
         if bundle := work.bundle:
             traces += draw.bundle_traces(self._placed(bundle.points), bundle.routes)
-        if (routes := work.routes) is None:
+        if (paths := work.paths) is None:
             return traces
-        curves = self._placed(routes.points)
+        curves = self._placed(paths.points)
         # Over a layout, the data's straight line would not be straight.
         if work.is_pair and not self.layout:
             traces.append(draw.straight_trace(curves[0, [0, -1]]))
@@ -146,10 +148,10 @@ class GeodesicsScene:
             traces += draw.geodesic_traces(
                 self._placed(other.points), other.converged, name, colour, width=2.4
             )
-        names = {"pair": "Geodesic", "sigmas": f"σ = {routes.sigma:.4g}"}
+        names = {"pair": "Geodesic", "sigmas": f"σ = {paths.sigma:.4g}"}
         width = (4 if work.is_pair else 1.5) * (1.5 if self.is_spatial else 1)
         name = names.get(work.kind, "Geodesics")
-        own = draw.geodesic_traces(curves, routes.converged, name, width=width)
+        own = draw.geodesic_traces(curves, paths.converged, name, width=width)
         # Their names may change with σ, and a hidden one must stay hidden.
         traces += [trace | {"uid": f"{work.kind} curves"} for trace in own]
         size = 3 if self.is_spatial else 7

@@ -134,7 +134,13 @@ PROFILED = _Profiled(
     follows=("dataset", "columns"),
     help="With none chosen, those that change most.",
 )
-DISTANCES = Switch("distances", "Colour by distance from A", default=False, group="geodesics")
+DISTANCES = Switch(
+    "distances",
+    "Colour by distance from A",
+    default=False,
+    group="geodesics",
+    help="An order for all rows, or pseudotime.",
+)
 RESAMPLE = Switch(
     "resample",
     "Resample the rows",

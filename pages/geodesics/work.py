@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from manifold_core.arrays import Floats, Integers
 from manifold_core.backend.paths import geodesics, trajectories
 from manifold_core.backend.paths.ends import random_rows
-from manifold_core.backend.paths.geodesics import MAX_MATRIX_ROWS, Backdrop, Layers, Routes
+from manifold_core.backend.paths.geodesics import MAX_MATRIX_ROWS, Backdrop, Layers, SolvedPaths
 from manifold_core.backend.paths.trajectories import Resampled
 from manifold_core.backend.paths.workload import (
     MAX_REQUEST_COST,
@@ -71,13 +71,13 @@ class Work:
         return self.a if starts is None else X[starts], self.b if ends is None else X[ends]
 
     @lazy
-    def routes(self) -> Routes | None:
-        return self._result(self._routes_calls[0], self.is_quick)
+    def paths(self) -> SolvedPaths | None:
+        return self._result(self._paths_calls[0], self.is_quick)
 
     @lazy
-    def compared(self) -> list[Routes]:
-        found = (self._result(call, self.is_quick) for call in self._routes_calls[1:])
-        return [routes for routes in found if routes is not None]
+    def compared(self) -> list[SolvedPaths]:
+        found = (self._result(call, self.is_quick) for call in self._paths_calls[1:])
+        return [paths for paths in found if paths is not None]
 
     @lazy
     def backdrop(self) -> Backdrop | None:
@@ -101,15 +101,15 @@ class Work:
     def is_quick(self) -> bool:
         """Whether a request may solve the curves and draw the metric."""
         count = 1 if self.is_pair else len(self.ends[1])
-        total = sum(cost(call.arguments[0], count) for call in self._routes_calls)
+        total = sum(cost(call.arguments[0], count) for call in self._paths_calls)
         return total <= MAX_REQUEST_COST
 
     @lazy
     def slow_call(self) -> Call[dict[str, Any]] | None:
-        """One job for all that is too dear for a request."""
+        """One job for all that is too slow for a request."""
         calls: list[Call[Any] | None] = []
         if not self.is_quick:
-            calls += [*self._routes_calls, self._backdrop_call]
+            calls += [*self._paths_calls, self._backdrop_call]
         if not self._are_distances_quick:
             calls.append(self._distances_call)
         needed = tuple(filter(None, calls))
@@ -123,9 +123,9 @@ class Work:
         return trajectories.resample.call(self.metric, self.a, self.b, view[DISTANCES])
 
     @lazy
-    def _routes_calls(self) -> list[Call[Routes]]:
+    def _paths_calls(self) -> list[Call[SolvedPaths]]:
         sigmas = self.metric.sigma, *(self.view[COMPARED] if self.kind == "sigmas" else ())
-        return [geodesics.routes.call(replace(self.metric, sigma=s), *self.ends) for s in sigmas]
+        return [geodesics.paths.call(replace(self.metric, sigma=s), *self.ends) for s in sigmas]
 
     @lazy
     def _backdrop_call(self) -> Call[Backdrop] | None:

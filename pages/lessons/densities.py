@@ -15,7 +15,7 @@ from ..common.plot import Plot
 from ..common.settings import View
 from ..density.caption import notes
 from ..density.scene import DensityScene
-from ..density.settings import LINES, SHOW, STUDY, model_of, rival_of
+from ..density.settings import LINES, SHOW, STUDY, baseline_of, model_of
 from ..shared.fitting import BACKGROUND, ESTIMATOR, ESTIMATORS
 from ..shared.model import SIGMA
 from .lesson import Exhibit, Formula, Lesson, Panel, own
@@ -38,7 +38,7 @@ def _scene(view: View) -> DensityScene:
     if (whole := STUDY.result(view)) is not None:
         return DensityScene(view, whole)
     model = model_of(view)
-    models = [model, replace(model, estimator="least_squares")] if rival_of(view) else [model]
+    models = [model, replace(model, estimator="least_squares")] if baseline_of(view) else [model]
     pictures = {str(each.estimator): picture(each, Plane()) for each in models}
     return DensityScene(view, Study(pictures, details(model)))
 

@@ -42,8 +42,8 @@ def of_curve(found: Sweep) -> list[str]:
             if change.verdict == "worse"
             else "That is within two standard errors, so choosing on them does little harm here."
         )
-    rivals = verdict(best, found.references, "At its best the LAND")
-    return [regions, choice, rivals]
+    baselines = verdict(best, found.references, "At its best the LAND")
+    return [regions, choice, baselines]
 
 
 def of_edges(trials: dict[str, EdgeExperiment]) -> list[str]:
@@ -62,13 +62,17 @@ def of_edges(trials: dict[str, EdgeExperiment]) -> list[str]:
 def of_digits(entries: list[MethodResult]) -> list[str]:
     errors = _scores(entries, "neighbor_error")
     ours, claims = errors["LL-LVM"], []
-    for rival, claimed in (("Isomap", "level with"), ("LLE", "ahead of"), ("GP-LVM", "ahead of")):
-        if rival not in errors:
-            claims.append(f"{rival} failed, so that comparison is open.")
+    for baseline, claimed in (
+        ("Isomap", "level with"),
+        ("LLE", "ahead of"),
+        ("GP-LVM", "ahead of"),
+    ):
+        if baseline not in errors:
+            claims.append(f"{baseline} failed, so that comparison is open.")
             continue
-        standing = _standing(errors[rival] - ours, LEVEL_ERROR)
+        standing = _standing(errors[baseline] - ours, LEVEL_ERROR)
         agreement = "as reported" if standing == claimed else "unlike the report"
-        claims.append(f"It is {standing} {rival} ({errors[rival]:.1%}), {agreement}.")
+        claims.append(f"It is {standing} {baseline} ({errors[baseline]:.1%}), {agreement}.")
     best = min(errors, key=errors.__getitem__)
     winner = "No other method does better."
     if best != "LL-LVM":

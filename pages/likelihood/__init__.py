@@ -14,14 +14,13 @@ from ..common.live import Live
 from ..common.plot import Plot
 from ..common.registry import register_page
 from ..common.settings import Setting, View
-from ..figures.theme import message_figure
 from ..shared.choosing import chooser
 from ..shared.data import DIMENSIONS, data_spec
 from ..shared.fitting import BACKGROUND, COMPONENT, CRITERION, ESTIMATOR, too_many_dimensions
 from ..shared.model import ACROSS, METRIC, RHO, SIGMA, UP, K
 from . import exports
 from .beside import Hovered, check_view, density_view
-from .curves import curve_view
+from .curves import curve_view, waiting_view
 from .settings import ALL_FAMILIES, BESIDE, BOUND, NAIVE, SHARE, SIDE, SWEEP, WINS, sweep_so_far
 
 QUESTION = (
@@ -76,9 +75,7 @@ def layout(view: View) -> html.Div:
 @CURVE_LIVE.callback(CURVE_PLOT.figure, CURVE_PLOT.caption, SWEEP.tick)
 def draw_curve(view: View, _tick: Any) -> tuple[Any, Any]:
     found = sweep_so_far(view)
-    if found is None:
-        return message_figure("The curve fills in as each σ is scored."), None
-    return curve_view(view, found)
+    return waiting_view(view) if found is None else curve_view(view, found)
 
 
 @SIDE_LIVE.callback(SIDE_PLOT.figure, SIDE_PLOT.caption, Input(HOVERED, "data"), SIDE.tick)

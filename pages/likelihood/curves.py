@@ -1,5 +1,6 @@
 """The families' curves over σ, and what they say."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -14,13 +15,13 @@ from manifold_core.metrics import FAMILIES
 from ..common.address import link
 from ..common.layout import statistic
 from ..common.settings import View
-from ..figures.likelihood import curve_figure
-from ..figures.theme import Figure
+from ..figures.likelihood import REFERENCES, baselines_figure, curve_figure
+from ..figures.theme import Figure, message_figure
 from ..shared.data import current_data, data_spec
 from ..shared.fitting import criterion_of, settings_of, signed
-from ..shared.model import SIGMA
+from ..shared.model import METRIC, SIGMA
 from ..shared.verdicts import margin, sample_caveat, verdict
-from .settings import ALL_FAMILIES, EXTRAS, NAIVE
+from .settings import ALL_FAMILIES, EXTRAS, NAIVE, SWEEP
 
 WHY_NAIVE = (
     "The naive likelihood misleads: it is a density per unit of the metric's own volume, which "
@@ -28,17 +29,30 @@ WHY_NAIVE = (
 )
 
 
+def waiting_view(view: View) -> tuple[Figure, list[Any]]:
+    """Before any σ is scored: the baselines, if they are known."""
+    found = SWEEP.so_far(view)
+    if found is None or found.references is None:
+        return message_figure("The curve fills in as each σ is scored."), []
+    levels = {name: score.mean for name, score in found.references.items()}
+    numbers = [statistic(REFERENCES[name][0], signed(level)) for name, level in levels.items()]
+    words = (
+        "These are the scores to beat: Gaussian mixtures (GMM) and a kernel density estimate "
+        "(KDE). The curve fills in as each σ is scored, which above 2-D takes seconds or more."
+    )
+    figure = baselines_figure(levels, _span(view, [view[METRIC]]))
+    return figure, [html.P(numbers), html.P(words)]
+
+
 def curve_view(view: View, found: Sweep) -> tuple[Figure, list[Any]]:
     criterion, families = criterion_of(view), list(found.families.values())
-    names = FAMILIES if view[ALL_FAMILIES] else found.families
-    ends = [end for name in names for end in scales_of(data_spec(view), name).sigma_range]
     figure = curve_figure(
         [_with_best(family, criterion) for family in families],
         {name: score.mean for name, score in (found.references or {}).items()},
         criterion=criterion,
         extras=[name for name, switch in EXTRAS.items() if view[switch]],
         current=view[SIGMA],
-        span=(min(ends), max(ends)),
+        span=_span(view, found.families),
         is_complete=found.first.is_complete,
         by_family=view[ALL_FAMILIES],
         revision=data_spec(view).content_digest,
@@ -59,6 +73,13 @@ def family_verdict(found: Sweep, criterion: Criterion = "held_out") -> str:
         return ""
     lead = compare(best.best_scores(criterion), others[0].best_scores(criterion))
     return f"The {_name(best)} metric {margin(lead, f'the {_name(others[0])} metric')}."
+
+
+def _span(view: View, shown: Iterable[str]) -> tuple[float, float]:
+    """The range of σ that the curves will come to cover."""
+    names = FAMILIES if view[ALL_FAMILIES] else shown
+    ends = [end for name in names for end in scales_of(data_spec(view), name).sigma_range]
+    return min(ends), max(ends)
 
 
 def _name(family: FamilyCurve) -> str:
@@ -92,7 +113,11 @@ def _caption(view: View, found: Sweep) -> list[Any]:
         f"(band) and ± {score['numerical_error']:.3f} numerical (whiskers). This σ wins "
         f"{score['wins']:.0%} of resamples."
     )
-    notes = _findings(view, found, best) if found.is_complete else []
+    notes = []
+    if found.is_complete:
+        notes = _findings(view, found, best)
+    elif found.references is not None:
+        notes = [verdict(best.best_scores(criterion), found.references, "So far, its LAND")]
     notes += [WHY_NAIVE] * view[NAIVE]
     return [html.P(answer), html.P(" ".join(filter(None, notes))), html.P(errors)]
 

@@ -105,4 +105,4 @@ SIDE = Job("beside", _beside_call, label="Fitting this σ")
 def sweep_so_far(view: View) -> Sweep | None:
     """With the current family first, once it has a score."""
     found = SWEEP.so_far(view)
-    return None if found is None else found.starting_with(view[METRIC])
+    return found.starting_with(view[METRIC]) if found and found.families else None

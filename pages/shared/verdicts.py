@@ -2,34 +2,38 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
 from manifold_core.folds import Comparison, HeldOut, compare
 
 from .fitting import signed
 
-RIVALS = {
+BASELINES = {
     "gaussian_mixture": "a Gaussian mixture (GMM) with the same K",
     "gaussian_mixture_bic": "a GMM with K chosen by BIC",
     "kernel_density": "a kernel density estimate",
 }
 
 
-def verdict(score: HeldOut, rivals: Mapping[str, HeldOut], subject: str = "The LAND") -> str:
-    """Against as many Gaussians, and the better of the other `RIVALS`."""
-    name = max(RIVALS.keys() - {"gaussian_mixture"}, key=lambda key: (rivals[key].mean, key))
-    same, other = (compare(score, rivals[key]) for key in ("gaussian_mixture", name))
+def verdict(score: HeldOut, baselines: Mapping[str, HeldOut], subject: str = "The LAND") -> str:
+    """Against as many Gaussians, and the best baseline that is not that very model."""
+    others = ["kernel_density"]
+    if not np.isclose(baselines["gaussian_mixture_bic"].mean, baselines["gaussian_mixture"].mean):
+        others.append("gaussian_mixture_bic")
+    name = max(others, key=lambda key: baselines[key].mean)
+    same, other = (compare(score, baselines[key]) for key in ("gaussian_mixture", name))
     joint = "but" if {same.verdict, other.verdict} == {"better", "worse"} else "and"
-    first, second = margin(same, RIVALS["gaussian_mixture"]), margin(other, RIVALS[name])
+    first, second = margin(same, BASELINES["gaussian_mixture"]), margin(other, BASELINES[name])
     return f"{subject} {first}, {joint} {second}."
 
 
-def margin(lead: Comparison, rival: str) -> str:
-    """The rest of a sentence about a model that has this `lead` over the `rival`."""
+def margin(lead: Comparison, other: str) -> str:
+    """The rest of a sentence about a model that has this `lead` over the `other`."""
     if lead.verdict == "tie":
-        return f"ties with {rival} ({lead_text(lead)})"
+        return f"ties with {other} ({lead_text(lead)})"
     verb = "beats" if lead.verdict == "better" else "loses to"
-    return f"{verb} {rival} by {with_error(abs(lead.lead), lead.error)}"
+    return f"{verb} {other} by {with_error(abs(lead.lead), lead.error)}"
 
 
 def lead_text(lead: Comparison) -> str:

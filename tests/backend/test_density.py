@@ -25,10 +25,11 @@ from manifold_core.backend.densities.models import (
 )
 from manifold_core.backend.grid import Grid
 from manifold_core.backend.jobs.progress import reporting
-from manifold_core.backend.scales import MetricSpec, default_metric
+from manifold_core.backend.scales import MetricSpec
 from manifold_core.baselines.density import fit_gaussian_mixture
 from manifold_core.land import LAND
 from manifold_core.metrics import LocalMetric
+from tests.backend.specs import default_metric
 
 MOONS = Model(MetricSpec(DataSpec("moons", size=80), "local", 0.15, 1e-3), 2)
 

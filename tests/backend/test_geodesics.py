@@ -12,9 +12,10 @@ from manifold_core.backend.paths import metric_pictures as pictures
 from manifold_core.backend.paths.ends import random_rows
 from manifold_core.backend.paths.geodesics import distance_matrix
 from manifold_core.backend.paths.projection import Projection, projection_of
-from manifold_core.backend.scales import default_metric, metric_of, scales_of
+from manifold_core.backend.scales import metric_of, scales_of
 from manifold_core.backend.storage import memory
 from manifold_core.metrics import CustomMetric, LocalMetric
+from tests.backend.specs import default_metric
 
 
 def arc(count=200, extra_dimensions=0):

@@ -14,6 +14,7 @@ from pages.common.plot import Plot
 from pages.common.registry import register_page
 from pages.common.settings import Choice
 from pages.figures import theme
+from pages.figures.fields import field_scale
 from pages.figures.points import point_traces
 from tests.backend.tasks import steps
 from tests.browser.exports import CELL_TYPES, ODD_LABELS
@@ -30,7 +31,7 @@ def field(spread=1.0):
     dots = point_traces(POINTS[:, :2], pd.Series(ODD_LABELS * 30))
     return theme.figure(
         [
-            {"type": "heatmap", **grid, "colorscale": theme.WASH, "colorbar": bar},
+            {"type": "heatmap", **grid, "colorscale": field_scale(), "colorbar": bar},
             {"type": "contour", **grid, **lines},
             *(trace | {"type": "scattergl"} for trace in dots),
         ],

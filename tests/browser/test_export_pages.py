@@ -38,7 +38,7 @@ def test_the_saved_script_gives_the_saved_numbers(page, tmp_path):
     page.goto("/geodesics?dataset=moons&curves=many&sigma=0.17")
     wait_for_plot(page)
     menu = open_menu(page)
-    distances = pd.read_csv(io.BytesIO(download(menu, "Distances")))
+    distances = pd.read_csv(io.BytesIO(download(menu, "Path lengths")))
     assert set(distances["sigma"]) == {0.17}
     script = download(menu, "Python script").decode()
     assert_script_gives(script, tmp_path, {"paths.length": distances["geodesic length"]})

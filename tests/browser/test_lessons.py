@@ -45,7 +45,7 @@ def test_a_lesson_leaves_the_visitors_settings_and_opens_its_own_on_the_full_pag
     expect(page.locator("#lesson-paths-caption")).to_contain_text("σ = 0.37")
     length = page.locator("#lesson-paths-caption strong").first.inner_text()
     assert query(page).items() >= {"dataset": "moons", "sigma": "0.2"}.items()
-    distances = pd.read_csv(io.BytesIO(download(open_menu(page), "Distances")))
+    distances = pd.read_csv(io.BytesIO(download(open_menu(page), "Path lengths")))
     assert 0.37 in set(distances["sigma"])
     page.keyboard.press("Escape")
 

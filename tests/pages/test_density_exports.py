@@ -53,6 +53,7 @@ def computed(job, **address):
             "show": "gaussian_mixture",
             "across": "3",
             "rho": "1",
+            "cluster_all": "1",
         },
     ],
 )
@@ -68,7 +69,7 @@ def test_the_density_script_gives_the_numbers_in_the_tables(address, tmp_path):
         "background": points["background"],
         "stability": density.clusters_table(view)["stability"].dropna(),
         "picture.ravel()": grid.iloc[:, 2],
-        "rival_picture.ravel()": grid.iloc[:, 3],
+        "baseline_picture.ravel()": grid.iloc[:, 3],
         "drawn.grid.places": grid.iloc[:, :2],
         "tangent": density.tangent_table(view).filter(like="normal "),
         "samples": density.samples_table(view).iloc[:, :-1],

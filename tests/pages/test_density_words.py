@@ -9,7 +9,8 @@ from dash import Dash
 from manifold_core.backend.datasets import DataSpec
 from manifold_core.backend.densities.density import Study, preview
 from manifold_core.backend.densities.likelihood import Sweep
-from manifold_core.backend.densities.models import Chosen
+from manifold_core.backend.densities.models import Chosen, references
+from manifold_core.backend.jobs.progress import reporting
 from manifold_core.backend.scales import MetricSpec
 from manifold_core.backend.storage import uploads
 from manifold_core.metrics import FAMILIES, DensityMetric
@@ -18,7 +19,7 @@ from pages.common.settings import View
 from pages.density.caption import caption
 from pages.density.scene import DensityScene
 from pages.density.summary import summary
-from pages.likelihood.curves import curve_view
+from pages.likelihood.curves import curve_view, waiting_view
 from pages.likelihood.settings import SWEEP, sweep_specs
 from pages.shared.choosing import CHOICE, adopted, outcome
 from pages.shared.fitting import MEANS, current_model, with_sampling_error
@@ -51,6 +52,7 @@ def text_of(value):
         ),
         (rivals(4169, -2, -2, 4198), "with the same K (−4,170 ± 4,198)"),
         (rivals(-2, -0.5, -0.7, 0.02), "but loses to a GMM with K chosen by BIC by 0.50 ± 0.02."),
+        (rivals(-0.5, -0.5, -2), "but beats a kernel density estimate"),
         (rivals(-2, -1.3, -1.01), "and ties with a kernel density estimate"),
     ],
 )
@@ -93,6 +95,22 @@ def test_the_families_are_compared_at_their_best(error, words):
     assert current_model(View(pick)).metric == MetricSpec(
         current_model(View()).data, "density", 0.4, 0.001
     )
+
+
+def test_above_two_dimensions_the_baselines_are_drawn_before_any_land_is_fitted(monkeypatch):
+    def stop(*given, **options):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("manifold_core.backend.densities.likelihood.sweep_sigma", stop)
+    monkeypatch.setattr(references, "uncached", lambda *given: rivals(-3, -2, -1))
+    view = View({"dataset": "s_curve", "size": "40", "dimensions": "3"})
+    call = SWEEP.work(view)
+    assert waiting_view(view)[0]["data"] == []
+    with reporting(call, lambda _: None), pytest.raises(KeyboardInterrupt):
+        call.compute()
+    figure, words = likelihood.draw_curve(view, 0)
+    assert [trace["y"][0] for trace in figure["data"]] == pytest.approx([-3, -2, -1])
+    assert "scores to beat" in str(words)
 
 
 def test_a_newly_registered_family_gets_its_curve(monkeypatch):

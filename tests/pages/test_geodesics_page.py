@@ -25,14 +25,14 @@ VIEWS = [
 @pytest.mark.parametrize("address", VIEWS)
 def test_the_script_and_the_tables_give_the_numbers_of_the_plot(address, tmp_path):
     view = View(address)
-    routes = GeodesicsScene(view).work.routes
+    paths = GeodesicsScene(view).work.paths
     distances, curves = exports.lengths_table(view), exports.curves_table(view)
     assert view.problems == {}
-    first = distances[: len(routes.length)]
+    first = distances[: len(paths.length)]
     expected = {"paths.length": first["geodesic length"], "straight": first["straight length"]}
-    assert_script_gives(exports.script(view), tmp_path, expected | {"paths.points": routes.points})
+    assert_script_gives(exports.script(view), tmp_path, expected | {"paths.points": paths.points})
     assert set(curves["curve"]) == set(distances["curve"])
-    np.testing.assert_array_equal(curves[curves["curve"] == 1].iloc[:, 2:], routes.points[0])
+    np.testing.assert_array_equal(curves[curves["curve"] == 1].iloc[:, 2:], paths.points[0])
 
 
 @pytest.mark.parametrize("address", VIEWS)
@@ -61,9 +61,9 @@ def test_the_heatmap_lies_where_its_values_do():
 def test_a_curve_that_did_not_converge_is_dotted_and_said_so():
     scene = GeodesicsScene(View({"curves": "many", "count": "4"}))
     assert "converge" not in str(scene.caption())
-    scene.work.routes.converged[2] = False
+    scene.work.paths.converged[2] = False
     assert "1 of 4 did not converge" in str(scene.caption())
-    _, doubtful = geodesic_traces(scene.work.routes.points, scene.work.routes.converged)
+    _, doubtful = geodesic_traces(scene.work.paths.points, scene.work.paths.converged)
     assert doubtful["showlegend"]
     assert doubtful["line"]["dash"] == "dot"
     assert "not converged" in doubtful["name"]

@@ -142,4 +142,4 @@ def test_the_rings_bundle_splits_and_favours_its_samples_side():
     assert "take 2 routes" in caption
     view = shown(View({"lesson": "sampling"}))
     work = Work(view)
-    assert work.resampled.bundle.lengths.std() > 10 * work.routes.length_error[0]
+    assert work.resampled.bundle.lengths.std() > 10 * work.paths.length_error[0]

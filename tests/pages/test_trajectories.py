@@ -104,15 +104,15 @@ def test_the_curvature_layer_is_the_curvature_of_the_volume_layer():
 
 
 @pytest.mark.parametrize(
-    "dear",
+    "slow",
     [
         {"metric": "local", "curves": "many", "pattern": "random", "count": 200},
         {"metric": "local", "distances": 1},
         {"metric": "density", "sigma": 1e-3},
     ],
 )
-def test_no_request_solves_what_is_dear(dear, monkeypatch):
-    address = {"dataset": "swiss_roll", "size": 200_000, "dimensions": 3, "a": "1", "b": "2"} | dear
+def test_no_request_solves_what_is_slow(slow, monkeypatch):
+    address = {"dataset": "swiss_roll", "size": 200_000, "dimensions": 3, "a": "1", "b": "2"} | slow
     for method in ("geodesics", "distance_field", "straight_length"):
         monkeypatch.setattr(BaseMetric, method, None)
     for live in (LIVE, PROFILE_LIVE):
@@ -135,7 +135,7 @@ def test_what_a_job_solves_is_what_a_request_would_have(monkeypatch):
     view = View({"curves": "sigmas", "sigmas": "0.3", "distances": 1, "size": 77})
     expected = exports.lengths_table(view), GeodesicsScene(view).figure()
     monkeypatch.setattr("pages.geodesics.work.MAX_REQUEST_COST", 0)
-    assert Work(view).routes is None
+    assert Work(view).paths is None
     Work(view).slow_call.compute()
     monkeypatch.setattr(geodesics, "metric_of", None)
     pd.testing.assert_frame_equal(exports.lengths_table(view), expected[0])

@@ -38,7 +38,7 @@ from manifold_core.baselines.density import fit_gaussian_mixture
 from manifold_core.data.survey import sample_rows
 from manifold_core.folds import HeldOut
 
-Rival = Literal["gaussian_mixture", "least_squares"]
+Baseline = Literal["gaussian_mixture", "least_squares"]
 
 N_SAMPLES = 300
 N_UNLIKELY = 8
@@ -82,18 +82,20 @@ def grid_of(data: DataSpec, plane: Plane, count: int = _PREVIEW_NODES) -> Grid:
 
 
 @cached
-def study(model: Model, plane: Plane, rival: Rival | None = None) -> Study:
+def study(model: Model, plane: Plane, baseline: Baseline | None = None) -> Study:
     """The pictures, then the points, then the held-out scores, each published when it is ready."""
     if fitted.peek(model) is None and prepare_preview(model):
         report(None, "fitting", Study())
     models = [model]
-    if rival == "least_squares":
-        other = "maximum_likelihood" if model.estimator == rival else rival
+    if baseline == "least_squares":
+        other = "maximum_likelihood" if model.estimator == baseline else baseline
         models.append(replace(model, estimator=other, means=None))  # type: ignore[arg-type]
     pictures: dict[str, DensityPicture] = {each.estimator: picture(each, plane) for each in models}
-    if rival == "gaussian_mixture":
+    if baseline == "gaussian_mixture":
         mixture = gaussian_mixture(model.data, model.n_components)
-        pictures[rival] = gaussian_picture(mixture, pictures[model.estimator], plane.through or 0)
+        pictures[baseline] = gaussian_picture(
+            mixture, pictures[model.estimator], plane.through or 0
+        )
     report(None, "scoring the points", Study(pictures))
     found = Study(pictures, details(model))
     for each in models:
@@ -123,17 +125,21 @@ def preview(model: Model, axes: tuple[int, int] = (0, 1)) -> DensityPicture | No
 
 
 def previews(
-    model: Model, plane: Plane, rival: Rival | None, shown_means: Means | None
+    model: Model, plane: Plane, baseline: Baseline | None, shown_means: Means | None
 ) -> dict[str, DensityPicture]:
     """Stand-ins for the pictures of `study`, or none if they cannot all be had within a frame."""
-    mixture = gaussian_mixture.peek(model.data, model.n_components) if rival else None
-    if plane.through is not None or (rival and (rival != "gaussian_mixture" or mixture is None)):
+    mixture = gaussian_mixture.peek(model.data, model.n_components) if baseline else None
+    if plane.through is not None or (
+        baseline and (baseline != "gaussian_mixture" or mixture is None)
+    ):
         return {}
     if budget_of(model.data).is_2d:
         model = replace(model, normaliser="auto", means=model.means or shown_means)
     if (found := preview(model, plane.axes)) is None:
         return {}
-    return {model.estimator: found} | ({rival: gaussian_picture(mixture, found)} if rival else {})
+    return {model.estimator: found} | (
+        {baseline: gaussian_picture(mixture, found)} if baseline else {}
+    )
 
 
 def prepare_preview(model: Model) -> bool:

@@ -148,14 +148,23 @@ def sweep(specs: tuple[SweepSpec, ...]) -> Sweep:
         if spec.family in shown and size < len(shown[spec.family].curve):
             return
         shown[spec.family] = FamilyCurve(spec, so_far, share >= 1)
-        stage = "refining" if share > _FIRST_PASS else f"{size} done"
-        words = f"{FAMILIES[spec.family].title.lower()} metric, {stage}"
-        found = Sweep(shown, references.peek(data, count))
-        report(0.95 * (index + share) / len(specs), words, found)
+        announce(index, share, "refining" if share > _FIRST_PASS else f"{size} done")
         for row in range(size):
             prepare_preview(spec.model_at(so_far.curve, row))
 
+    def announce(index: int, share: float, stage: str) -> None:
+        words = f"{FAMILIES[specs[index].family].title.lower()} metric, {stage}"
+        found = Sweep(shown, references.peek(data, count))
+        report(0.95 * (index + share) / len(specs), words, found)
+
+    # In 2-D a σ is scored sooner than the baselines are; above, it takes many times as long.
+    is_slow = not budget_of(data).is_2d
+    if is_slow:
+        report(None, "Gaussian mixtures and a KDE")
+        references(data, count)
     for index, spec in enumerate(specs):
+        if is_slow:
+            announce(index, 0, "starting")
         whole = _family_sweep(spec, partial(publish, index))
         shown.pop(spec.family, None)
         publish(index, 1, whole)

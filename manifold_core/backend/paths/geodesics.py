@@ -24,7 +24,7 @@ _CHECKPOINT_SECONDS = 20
 
 
 @dataclass(frozen=True)
-class Routes:
+class SolvedPaths:
     """Geodesics beside their straight lines. `points` is (n_curves, n_nodes, n_features)."""
 
     points: Floats
@@ -53,12 +53,12 @@ class Backdrop:
 
 
 @cached
-def routes(spec: MetricSpec, starts: Floats, ends: Floats) -> Routes:
+def paths(spec: MetricSpec, starts: Floats, ends: Floats) -> SolvedPaths:
     report(None, f"solving at σ = {spec.sigma:.4g}")
     metric = metric_of(spec)
-    paths, straight = metric.geodesics(starts, ends), metric.straight_length(starts, ends)
-    return Routes(
-        paths.points, paths.length, paths.length_error, straight, paths.converged, spec.sigma
+    found, straight = metric.geodesics(starts, ends), metric.straight_length(starts, ends)
+    return SolvedPaths(
+        found.points, found.length, found.length_error, straight, found.converged, spec.sigma
     )
 
 
