@@ -71,7 +71,7 @@ def _sampling_error(work: Work) -> list[Any]:
     words = f"The paths of {len(bundle.lengths)} resamples {taken}."
     if work.resampled and work.resampled.intervals:
         words += " Export holds an interval for each row's distance."
-    return [statistic("With endless data, 90% interval", f"{low:.3g} to {high:.3g}"), words]
+    return [statistic("Population length, 90% interval", f"{low:.3g} to {high:.3g}"), words]
 
 
 def _warning(work: Work, paths: SolvedPaths) -> html.Span | None:
