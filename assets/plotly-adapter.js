@@ -85,22 +85,28 @@
 
   const scenes = (graph) => namesIn(graph, /^scene\d*$/).flatMap((name) => scene(graph, name) ?? []);
 
-  /** Where a point of the data is in the first panel, flat or 3-D: pixels from the figure's corner. */
-  function pixelsOf(graph, place) {
+  /** Draw the first scene now, and not at the next frame of the screen. */
+  const redrawScene = (graph) => graph._fullLayout.scene._scene?.glplot?.redraw();
+
+  /** A function from a point of the data to its place in the first panel, flat or 3-D: pixels from the figure's corner. */
+  function projection(graph) {
     const space = scene(graph);
     if (!space) {
       const sides = ["xaxis", "yaxis"].map((name) => axis(graph, name));
-      return sides.every(Boolean) ? sides.map((side, i) => side.offset + side.toPixel(place[i])) : null;
+      return (place) => (sides.every(Boolean) ? sides.map((side, i) => side.offset + side.toPixel(place[i])) : null);
     }
-    const seen = space.project(place);
-    if (!seen) return null;
     const { l, t, w, h } = area(graph);
     const along = ([start, end], share) => start + (end - start) * share;
-    return [
-      l + w * along(space.domain.x, (1 + seen.x / space.aspect) / 2),
-      t + h * (1 - along(space.domain.y, (1 + seen.y) / 2)),
-    ];
+    return (place) => {
+      const seen = space.project(place);
+      return seen && [
+        l + w * along(space.domain.x, (1 + seen.x / space.aspect) / 2),
+        t + h * (1 - along(space.domain.y, (1 + seen.y) / 2)),
+      ];
+    };
   }
+
+  const pixelsOf = (graph, place) => projection(graph)(place);
 
   /**
    * The colour bars that are shown. `path` leads from the figure to a bar's attributes, `range` is
@@ -133,7 +139,7 @@
   const loneLegendMarkers = (svg) => svg.querySelectorAll(".traces .legendlines:empty ~ .legendsymbols .legendpoints");
 
   explorer.plotly = {
-    isDrawn, revision, traces, hasLegend, area, axis, axes, scene, scenes, pixelsOf, colourBars, boxes,
-    loneLegendMarkers,
+    isDrawn, revision, traces, hasLegend, area, axis, axes, scene, scenes, redrawScene, projection, pixelsOf,
+    colourBars, boxes, loneLegendMarkers,
   };
 })();

@@ -2,7 +2,6 @@
 // the event "explorer:graph".
 (() => {
   const explorer = (window.explorer ??= {});
-  const DOUBLE_CLICK_MS = 400;
   // In a drag, the whole figure is redrawn this often, when the pointer rests, and on release.
   const WHOLE_EVERY_MS = 600;
   const REST_MS = 200;
@@ -11,7 +10,7 @@
     displaylogo: false,
     showTips: false,
     doubleClick: "reset",
-    doubleClickDelay: DOUBLE_CLICK_MS,
+    doubleClickDelay: explorer.plotClicks.DOUBLE_CLICK_MS,
     modeBarButtonsToRemove: ["toImage", "autoScale2d"],
   };
   // By holder: its plot, that plot's axes and figure, and the drawing under way.
@@ -86,7 +85,8 @@
       graph.on("plotly_afterplot", () => closeGaps(graph));
       closeGaps(graph);
     }
-    onClick(graph, ({ points }) => {
+    explorer.plotClicks.watch(graph);
+    graph.addEventListener("explorer:click", ({ detail: { points } }) => {
       const data = { points: points.map(({ x, y }) => ({ x, y })), at: performance.now() };
       window.dash_clientside.set_props(`${holder.id}-clicked`, { data });
     });
@@ -102,18 +102,6 @@
       const spare = area.width - area.l - part.getBBox().width;
       part.style.translate = `${isBeside || part.matches(".colorbar") ? -right : Math.max(0, Math.min(left, spare))}px`;
     }
-  }
-
-  /** Call `act` for a click, once it is known not to be half of the double click that undoes a zoom. */
-  function onClick(graph, act) {
-    const holder = graph.parentNode;
-    let timer;
-    graph.addEventListener("pointerdown", () => clearTimeout(timer), true);
-    graph.on("plotly_doubleclick", () => clearTimeout(timer));
-    graph.on("plotly_click", (click) => {
-      clearTimeout(timer);
-      if (!(click.event?.detail > 1)) timer = setTimeout(() => holder.isConnected && act(click), DOUBLE_CLICK_MS);
-    });
   }
 
   const sizes = new ResizeObserver((entries) => {
@@ -135,7 +123,7 @@
     return (state.drawing = Promise.resolve(state.drawing).then(next, next));
   }
 
-  explorer.plots = { draw, onClick };
+  explorer.plots = { draw };
 
   window.addEventListener("pointerdown", ({ target }) => (isDragging = target.matches("[type=range], .handle")), true);
   for (const type of ["pointerup", "pointercancel"]) {

@@ -4,8 +4,6 @@
   const IDS = ["embedding-data", "embedding-latent", "embedding-path-data", "embedding-path-latent"];
   // The parts of the page on which two clicked points make an edge or a path.
   const PICKING_PARTS = ["edges", "path"];
-  // A press that moves further than this turns or pans the plot.
-  const MAX_CLICK_PIXELS = 4;
   const plots = () => IDS.map((id) => document.querySelector(`#${id} .js-plotly-plot`)).filter(explorer.plotly.isDrawn);
   const isScene = (plot) => Boolean(plot.layout.scene);
   const marked = { hovered: undefined, picked: undefined };
@@ -80,22 +78,6 @@
     }
   }
 
-  /** Plotly's own click in a scene fires on the press, and so also when a turn begins. */
-  function onSceneClick(plot, act) {
-    let press = null;
-    let hovered = [];
-    plot.on("plotly_hover", ({ points }) => (hovered = points));
-    plot.on("plotly_unhover", () => (hovered = []));
-    plot.addEventListener("pointerdown", (event) => (press = event.button === 0 && event.target.matches("canvas") ? event : null), true);
-    plot.addEventListener("pointermove", ({ clientX, clientY }) => {
-      if (press && Math.hypot(clientX - press.clientX, clientY - press.clientY) > MAX_CLICK_PIXELS) press = null;
-    }, true);
-    plot.addEventListener("pointerup", () => {
-      if (press) act({ points: hovered });
-      press = null;
-    }, true);
-  }
-
   function hover(row) {
     marked.hovered = row;
     drawRings();
@@ -108,7 +90,7 @@
     plot.on("plotly_selected", (selection) => selection && select(plot, selection.points));
     plot.on("plotly_deselect", () => select(plot, null));
     plot.on("plotly_relayout", drawRings);
-    (isScene(plot) ? onSceneClick : explorer.plots.onClick)(plot, (event) => click(plot, event));
+    plot.addEventListener("explorer:click", ({ detail }) => click(plot, detail));
   });
 
   function forget() {

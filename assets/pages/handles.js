@@ -3,25 +3,17 @@
 // A figure asks for them in `layout.meta`: see `handles` in pages/figures/geodesics.py.
 document.addEventListener("explorer:graph", ({ detail: graph }) => {
   const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-  // A click this near a point is on it, and a press that moves no further is a click.
+  // A click this near a point is on it.
   const CLICK_PIXELS = 4;
   const chooseRow = (setting, { customdata }) => explorer.address.set({ [setting]: `point:${customdata + 1}` });
-  if (graph.layout.scene) return graph.layout.meta?.handles && pickInSpace();
+  if (graph.layout.scene) return graph.addEventListener("explorer:click", pickInSpace);
 
   /** A 3-D plot has no handles: a click on a point brings the nearer end there. */
-  function pickInSpace() {
-    let hovered, pressed;
-    graph.on("plotly_hover", ({ points }) => (hovered = points[0]));
-    graph.on("plotly_unhover", () => (hovered = undefined));
-    graph.addEventListener("pointerdown", (event) => (pressed = { event, point: hovered }), true);
-    graph.addEventListener("pointerup", ({ clientX, clientY }) => {
-      const { event, point } = pressed ?? {};
-      pressed = undefined;
-      if (point?.customdata === undefined || Math.hypot(clientX - event.clientX, clientY - event.clientY) > CLICK_PIXELS) return;
-      const gap = ({ place }) => Math.hypot(place[0] - point.x, place[1] - point.y, place[2] - point.z);
-      const [nearest] = graph.layout.meta.handles.toSorted((a, b) => gap(a) - gap(b));
-      if (nearest) chooseRow(nearest.setting, point);
-    }, true);
+  function pickInSpace({ detail: { points: [point] } }) {
+    if (point?.customdata === undefined) return;
+    const gap = ({ place }) => Math.hypot(place[0] - point.x, place[1] - point.y, place[2] - point.z);
+    const [nearest] = (graph.layout.meta?.handles ?? []).toSorted((a, b) => gap(a) - gap(b));
+    if (nearest) chooseRow(nearest.setting, point);
   }
 
   const buttons = new Map();
@@ -117,8 +109,8 @@ document.addEventListener("explorer:graph", ({ detail: graph }) => {
     else region.removeEventListener("explorer:answered", answered);
   });
   graph.on("plotly_relayouting", arrange);
-  explorer.plots.onClick(graph, ({ event, points }) => {
-    if (!buttons.size || !graph.isConnected) return;
+  graph.addEventListener("explorer:click", ({ detail: { event, points } }) => {
+    if (!buttons.size) return;
     const pixels = pointerPixels(event);
     const gap = (place) => Math.hypot(...pixelsOf(place).map((pixel, i) => pixel - pixels[i]));
     const [nearest] = [...buttons.values()].sort((a, b) => gap(a.place) - gap(b.place));

@@ -22,8 +22,8 @@
     graph.on("plotly_hover", (event) => graph.layout.meta?.picks && hover(pickAt(graph, event)));
     // Plotly also unhovers on each redraw, while the pointer is still there.
     graph.addEventListener("pointerleave", () => graph.closest("#likelihood-plot") && hover(null));
-    window.explorer.plots.onClick(graph, (event) => {
-      const pick = pickAt(graph, event);
+    graph.addEventListener("explorer:click", ({ detail }) => {
+      const pick = pickAt(graph, detail);
       if (pick) window.explorer.address.set(pick);
     });
   });
