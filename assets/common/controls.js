@@ -8,6 +8,7 @@
   const REST_MS = 150;
   let waiting;
   let typing;
+  let suggestionTurn = 0;
 
   function valueAt(position, { low, high, steps, whole }) {
     if (!steps) return Number(position.toPrecision(12));
@@ -61,8 +62,10 @@
   async function suggest(box, text) {
     const field = box.closest(".field");
     const request = { name: field.dataset.setting, text, address: explorer.address.values() };
+    const turn = ++suggestionTurn;
     const { suggestions } = await explorer.post("settings/suggest", request).catch(() => ({ suggestions: [] }));
-    box.list?.replaceChildren(...suggestions.map(([value, about]) => new Option(about, value)));
+    // Replies can overtake one another.
+    if (turn === suggestionTurn) box.list?.replaceChildren(...suggestions.map(([value, about]) => new Option(about, value)));
   }
 
   function refresh(names) {

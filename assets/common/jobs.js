@@ -46,6 +46,12 @@
     if (hadFocus) ([...strip.querySelectorAll("button")].find((b) => b.checkVisibility?.({ visibilityProperty: true })) ?? strip).focus();
   }
 
+  /** The regions hear at once, so a job never shows as finished beside a plot that seems ready and is old. */
+  function tick(name) {
+    send(name, "tick", ++count);
+    explorer.live.changed(`${name}-job-tick.data`);
+  }
+
   /** A job that is `nearby`, on a page that the user may return to, goes on if there is room. */
   function leave(job, nearby = false) {
     if (!job.ticket || !isActive(job.status)) return;
@@ -70,7 +76,7 @@
       Object.assign(job, { ticket, key, automatic, revision: 0, leave: strip.dataset.leave });
       show(name, plan);
       if (ticket) send(name, "request", { ticket, address });
-      if (plan.redraw) send(name, "tick", ++count);
+      if (plan.redraw) tick(name);
     },
 
     reported(name, status) {
@@ -79,7 +85,7 @@
       show(name, { ...status, cancellable: true });
       if (isActive(status) && status.revision === job.revision) return;
       job.revision = status.revision;
-      send(name, "tick", ++count);
+      tick(name);
     },
   };
 

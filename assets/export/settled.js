@@ -3,8 +3,8 @@
   "use strict";
 
   const POLL_MILLISECONDS = 60;
-  // From the end of a job to its figure there are gaps in which nothing is marked as busy.
-  const QUIET_POLLS = 3;
+  // A 3-D scene is drawn a frame after its region is ready.
+  const QUIET_POLLS = 2;
 
   /** The strips of the jobs that feed a plot: those named in `data-jobs`, or the nearest beside it. */
   function stripsOf(holder) {

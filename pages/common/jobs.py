@@ -27,6 +27,7 @@ from manifold_core.backend.storage.cache import Call
 
 from .address import ADDRESS, explain
 from .jobs_manager import MANAGER
+from .live import Signal
 from .settings import View
 
 Result = TypeVar("Result")
@@ -55,7 +56,7 @@ class Job(Generic[Result]):
         self.label = label
         self.button = button
         self.automatic = button is None and start is None
-        self.tick = Input(self._id("tick"), "data")
+        self.tick = Signal(self._id("tick"), "data")
         self._connect([] if start is None else [start])
 
     def result(self, view: View) -> Result | None:

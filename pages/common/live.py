@@ -21,6 +21,10 @@ from .settings import Setting, View, named
 REGIONS: dict[str, "Live"] = {}
 
 
+class Signal(Input):
+    """An input of which its own script tells the regions, with no wait for Dash."""
+
+
 class Live:
     """A part of a page that is redrawn when one of the `watched` settings or groups changes.
 
@@ -63,7 +67,7 @@ class Live:
         self._outputs = [item for item in dependencies if isinstance(item, Output)]
         self._reads = [item for item in dependencies if not isinstance(item, Output)]
         for item in self._reads:
-            if isinstance(item, Input):
+            if isinstance(item, Input) and not isinstance(item, Signal):
                 _forward(str(item.component_id), item.component_property)
 
         def register(draw: Callable) -> Callable:
