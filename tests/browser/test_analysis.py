@@ -5,15 +5,18 @@ from playwright.sync_api import expect
 
 from manifold_core.analysis import load_analysis
 from tests.analysis.samples import HOSTILE, birds
+from tests.browser.waiters import wait_for_rest
 
 
 def send(page, holder, name, text):
+    wait_for_rest(page)
     content = text if isinstance(text, bytes) else text.encode()
     file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
     page.locator(f"{holder} input[type=file]").set_input_files(file)
 
 
 def download(page, name, folder):
+    wait_for_rest(page)
     with page.expect_download() as started:
         page.locator(".workspace").get_by_role("link", name=name).click()
     started.value.save_as(path := folder / started.value.suggested_filename)
@@ -57,10 +60,12 @@ def test_a_table_is_analysed_scored_saved_and_handed_on(page, tmp_path):
     expect(page.locator(".sidebar .note.error")).to_contain_text("damaged")
     send(page, opener, "copy.analysis", file.read_bytes())
     expect(saved.locator("[aria-current=true]")).to_have_text("copy")
+    wait_for_rest(page)
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete <i>mine</i>").click()
     expect(saved.get_by_role("link")).to_have_text(["copy"])
 
+    wait_for_rest(page)
     page.goto(report.as_uri())
     expect(page.locator(".js-plotly-plot .cartesianlayer")).to_have_count(3)
     expect(page.locator("main")).to_contain_text(HOSTILE)

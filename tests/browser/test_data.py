@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from manifold_core.data import limits, load_example
 from pages.figures.theme import CATEGORIES
-from tests.browser.waiters import read_plot, wait_for_plot
+from tests.browser.waiters import read_plot, reload, wait_for_plot, wait_for_rest
 
 POINTS = "plot._fullData.reduce((count, trace) => count + (trace.x?.length ?? 0), 0)"
 FRAME = pd.DataFrame(
@@ -19,16 +19,18 @@ CSV = FRAME.to_csv(index=False).encode()
 
 def wait_for_points(page, count):
     wait_for_plot(page, condition=f"{POINTS} === {count}")
-    page.wait_for_selector("[data-live=data-choices][data-status=ready]", state="attached")
+    wait_for_rest(page)
 
 
 def wait_for_axes(page, across, up):
     titles = "plot.layout.xaxis.title?.text + '|' + plot.layout.yaxis.title?.text"
     wait_for_plot(page, condition=f"/^{across}.*[|]{up}/.test({titles})")
+    wait_for_rest(page)
 
 
 def upload(page, name, content, within="#data-sources"):
     file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    wait_for_rest(page)
     page.set_input_files(f"{within} input[type=file]", file)
 
 
@@ -40,7 +42,7 @@ def page(page):
 
 
 def test_examples_open_from_the_gallery_and_back_returns(page):
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    page.wait_for_function("[...document.images].every(image => image.naturalWidth > 0)")
     page.fill("[data-setting=size] input", "120")
     page.keyboard.press("Enter")
     wait_for_points(page, 120)
@@ -50,6 +52,7 @@ def test_examples_open_from_the_gallery_and_back_returns(page):
     expect(page.locator("#data-form")).to_contain_text("of the variance of 784 columns")
     page.click(".preview summary")
     page.get_by_role("link", name="Last").click()
+    wait_for_rest(page)
     page.locator("th", has_text="pixel 784").get_by_role("link", name="colour").click()
     expect(page.locator("[data-setting=colour] [aria-pressed=true]")).to_have_text("pixel 784")
     page.evaluate("history.go(-3)")
@@ -70,7 +73,7 @@ def test_an_upload_is_prepared_by_choices_that_a_reload_keeps(page):
     expect(page.locator(".preview th small")).to_have_text(uses)
     page.get_by_label("x axis").select_option(label="wing")
     wait_for_axes(page, "wing", "beak")
-    page.reload()
+    reload(page)
     wait_for_points(page, 40)
     assert np.allclose(read_plot(page, "[...plot._fullData[1].x]"), FRAME.wing[1::2])
 
@@ -80,6 +83,7 @@ def test_an_upload_is_prepared_by_choices_that_a_reload_keeps(page):
     expect(page.locator("[data-live=data-picture] .live-failure")).to_contain_text(
         "Only one column"
     )
+    wait_for_rest(page)
     page.get_by_role("checkbox", name="beak").click()
     wait_for_axes(page, "wing", "beak")
 
@@ -115,6 +119,7 @@ def test_a_bad_file_names_its_cause_and_the_data_stays(page, tmp_path):
     upload(page, "same.csv", b"x,y\n" + b"1.5,2.5\n" * 9)
     expect(page.locator(".refusal")).to_be_in_viewport()
     expect(page.locator(".refusal")).to_contain_text("identical")
+    wait_for_rest(page)
     page.get_by_role("button", name="Use the ticked columns").click()
     expect(page.locator("#data-cells .error")).to_contain_text("identical")
     wait_for_points(page, 300)
@@ -137,6 +142,7 @@ def test_the_sheet_the_header_and_the_labels_can_be_changed(page):
     expect(page.locator(".preview .error")).to_contain_text("short.txt was not used")
     upload(page, "sides.txt", b"left\nright\n" * 12, within=".reading")
     expect(page.locator(".legendtext")).to_have_text(["left", "right"])
+    wait_for_rest(page)
     page.get_by_label("Sheet or array").select_option(index=0)
     wait_for_points(page, 40)
     expect(page.locator("#notices")).to_contain_text("sides.txt does not fit these rows")
@@ -176,6 +182,7 @@ def test_pasted_data_is_shared_by_link_but_only_its_owner_changes_it(page, new_p
     refusal = guest.request.post(f"/data/stored/{address.partition('=')[2]}/delete").json()
     assert "Only the person" in refusal["error"]
 
+    wait_for_rest(page)
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete").click()
     wait_for_points(page, 300)
@@ -187,6 +194,7 @@ def test_pasted_data_is_shared_by_link_but_only_its_owner_changes_it(page, new_p
 def test_a_drawing_by_mouse_and_finger_becomes_the_data(new_page):
     page = new_page(has_touch=True)
     page.goto("/")
+    wait_for_rest(page)
     page.get_by_role("button", name="Draw", exact=True).click()
     box = page.locator("#sheet").bounding_box()
     touch = page.context.new_cdp_session(page)
@@ -203,10 +211,16 @@ def test_a_drawing_by_mouse_and_finger_becomes_the_data(new_page):
 
     sprayed = drag(0.25, 0.8)
     page.get_by_role("button", name="Erase").click()
-    assert 0 < drag(0.25, 0.5) < 0.7 * sprayed
+    across = "JSON.parse(sessionStorage.getItem('drawing:')).map(([x]) => x / sheet.width)"
+    before = np.array(page.evaluate(across))
+    # A pause sprays more in one place, so the count alone would depend on the machine's speed.
+    assert drag(0.25, 0.5) < sprayed
+    after = np.array(page.evaluate(across))
+    assert (after < 0.5).sum() < 0.4 * (before < 0.5).sum()
+    assert (after > 0.65).sum() == (before > 0.65).sum() > 0
     page.get_by_role("button", name="Undo").click()
     expect(page.locator("#drawn-count")).to_have_text(f"{sprayed} points")
-    page.reload()
+    reload(page)
     page.get_by_role("button", name="Draw", exact=True).click()
     expect(page.locator("#drawn-count")).to_have_text(f"{sprayed} points")
     page.click("[data-pen='1']")
@@ -215,6 +229,7 @@ def test_a_drawing_by_mouse_and_finger_becomes_the_data(new_page):
     page.get_by_role("button", name="Use this data").dblclick()
 
     wait_for_plot(page, condition="plot.data.length === 2")
+    wait_for_rest(page)
     upper, lower = read_plot(page, "plot._fullData.map(trace => [...trace.y])")
     assert (len(upper), len(lower) > 50) == (sprayed, True)
     assert [np.mean(upper), np.mean(lower)] == pytest.approx([0.5, -0.5], abs=0.05)

@@ -11,8 +11,15 @@ from playwright.sync_api import expect
 from manifold_core.data import load_example, prepare
 from manifold_core.land import LAND
 from tests.browser.exports import download, open_menu
+from tests.browser.pointer import pixels_of
 from tests.browser.test_geodesics import SIGMA_BOX, address, type_sigma
-from tests.browser.waiters import read_plot, wait_for_job, wait_for_plot
+from tests.browser.waiters import (
+    read_plot,
+    wait_for_job,
+    wait_for_plot,
+    wait_for_rest,
+    wait_for_timers,
+)
 
 SIZE = 40
 CURVE, BESIDE, DENSITY = "#likelihood-plot", "#likelihood-beside", "#density-plot"
@@ -38,23 +45,21 @@ def switch(page, setting):
 def test_the_curve_fills_in_and_a_click_sets_metric_and_sigma_for_all_pages(page):
     page.goto(f"/likelihood?size={SIZE}")
     wait_for_plot(page, CURVE, named("Best so far"))
-    # Two hundred fits, at low priority, can take minutes on a busy machine.
-    page.wait_for_selector("#sweep-job[data-phase=done]", timeout=300_000)
+    wait_for_job(page, "sweep")
+    wait_for_rest(page)
     wait_for_plot(page, CURVE, named("KDE"))
     expect(page.locator(f"{CURVE}-caption")).to_contain_text("numerical (whiskers)")
     expect(page.locator(CURVE)).to_contain_text("supported")
 
     # The arc opens under the paper's metric, so this is the other family's curve.
     sigma, score = (read_plot(page, f"{named('Density')}.{part}[11]", CURVE) for part in "xy")
-    offset = read_plot(page, f"explorer.plotly.pixelsOf(plot, [{np.log10(sigma)}, {score}])", CURVE)
-    box = page.locator(CURVE).bounding_box()
-    place = box["x"] + offset[0], box["y"] + offset[1]
-    page.mouse.move(*place)
+    place = f"[{np.log10(sigma)}, {score}]"
+    page.mouse.move(*pixels_of(page, place, CURVE))
     expect(page.locator(f"{BESIDE}-caption")).to_contain_text(f"Metric Densityσ {sigma:.4g}")
-    page.mouse.dblclick(*place)
-    page.wait_for_timeout(800)  # for what must not happen
+    page.mouse.dblclick(*pixels_of(page, place, CURVE))
+    wait_for_timers(page, 800)
     assert "sigma" not in address(page)
-    page.mouse.click(*place)
+    page.mouse.click(*pixels_of(page, place, CURVE))
     expect(page.locator(SIGMA_BOX)).to_have_value(f"{sigma:.4g}")
     assert address(page)["metric"] == "density"
     assert "means" in address(page)
@@ -63,6 +68,7 @@ def test_the_curve_fills_in_and_a_click_sets_metric_and_sigma_for_all_pages(page
     for setting, name in {"bound": "Bound", "share": "Failed", "naive": "Naive"}.items():
         switch(page, setting)
         wait_for_plot(page, CURVE, named(name))
+    wait_for_rest(page)
     panels = read_plot(page, PANELS, CURVE)
     assert {name for name, *_ in panels} == {"Wins", "Bound", "Failed", "Naive"}
     for name, title, values, (low, high) in panels:
@@ -75,6 +81,7 @@ def test_the_curve_fills_in_and_a_click_sets_metric_and_sigma_for_all_pages(page
 
     page.click(".bar nav >> text=Density")
     expect(page.locator(f"{DENSITY}-caption")).to_contain_text(f"σ {sigma:.4g}")
+    wait_for_rest(page)
     type_sigma(page, "0.3")
     expect(page.locator(f"{DENSITY}-caption")).to_contain_text("σ 0.3")
     assert "means" not in address(page)
@@ -95,6 +102,7 @@ def test_every_view_of_the_density_shows_the_librarys_model(page):
     expect(summary).to_contain_text("Background")
     wait_for_job(page, "clusters")
     expect(summary).to_contain_text("Stability")
+    wait_for_rest(page)
     failed = summary.get_by_text(f"Failed Log maps: 0 of {SIZE}")
     expect(failed).to_be_hidden()
     summary.get_by_text("Diagnostics").click()
@@ -118,6 +126,7 @@ def test_every_view_of_the_density_shows_the_librarys_model(page):
     for rival, heading in (("gaussian_mixture", "Gaussian mixture"), ("least_squares", "Least sq")):
         page.select_option("[data-setting=show] select", rival)
         expect(page.locator(f"{DENSITY} .annotation", has_text=heading)).to_contain_text("held-out")
+        wait_for_rest(page)
         assert read_plot(page, f"{FIELDS}.map(field => field.xref)", DENSITY) == ["x", "x2"]
 
     saved = download(open_menu(page), "Points")
@@ -127,7 +136,8 @@ def test_every_view_of_the_density_shows_the_librarys_model(page):
 def test_a_preview_follows_a_drag_and_one_job_follows_the_release(page):
     page.goto(f"/density?size={SIZE}&sigma=0.2&rho=0.001")
     wait_for_job(page, "density")
-    tickets, pictures = set(), set()
+    wait_for_rest(page)
+    tickets, pictures = set(), {read_plot(page, f"{FIELDS}[0].source", DENSITY)}
 
     def note_ticket(sent):
         if "density-job-ended" in (sent.post_data or ""):
@@ -140,7 +150,7 @@ def test_a_preview_follows_a_drag_and_one_job_follows_the_release(page):
     page.mouse.down()
     for share in (0.35, 0.45, 0.65):
         page.mouse.move(box["x"] + share * box["width"], box["y"] + box["height"] / 2)
-        page.wait_for_timeout(500)  # a pause, long enough to start a job if any would
+        wait_for_timers(page, 500)  # a pause, long enough to start a job if any would
         expect(caption).to_contain_text(f"σ {page.locator(SIGMA_BOX).input_value()}ρ")
         expect(caption).to_contain_text("A preview")
         wait_for_plot(page, DENSITY, f"!{list(pictures)}.includes({FIELDS}[0].source)")
@@ -163,10 +173,12 @@ def test_one_button_chooses_the_model_and_later_changes_stand(page):
     expect(page.locator(f"{DENSITY}-caption")).to_contain_text(f"ρ {float(chosen['rho']):g}")
     wait_for_job(page, "density")
     wait_for_plot(page, DENSITY, named("Contours"))
+    wait_for_rest(page)
     mean = read_plot(page, "[plot._fullData.at(-1).x[0], plot._fullData.at(-1).y[0]]", DENSITY)
     assert mean == pytest.approx([float(x) for x in chosen["means"].split(",")], abs=0.05)
 
     type_sigma(page, "0.3")
     wait_for_job(page, "choice")
+    wait_for_rest(page)
     expect(page.locator(f"{DENSITY}-caption")).to_contain_text("σ 0.3")
     assert address(page)["sigma"] == "0.3"

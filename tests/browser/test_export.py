@@ -21,7 +21,8 @@ from tests.browser.exports import (
     misplaced_labels,
     open_menu,
 )
-from tests.browser.waiters import read_plot, wait_for_job, wait_for_plot
+from tests.browser.pointer import pixels_of
+from tests.browser.waiters import read_plot, wait_for_job, wait_for_plot, wait_for_rest
 from tests.servers import Server
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -40,6 +41,7 @@ def show(lab, new_page):
         page = new_page(base_url=lab.url, **options)
         page.goto(f"/lab/plots?kind={kind}")
         wait_for_plot(page)
+        wait_for_rest(page)
         return page
 
     return open_plot
@@ -210,10 +212,8 @@ def test_the_adapter_agrees_with_what_plotly_draws(show):
     page = show("scene")
     wait_for_plot(page, condition="explorer.plotly.scene(plot)")
     read_plot(page, "plot.on('plotly_hover', ({ points }) => (plot.hovered = points[0])) && 0")
-    corner = page.locator(".js-plotly-plot").bounding_box()
     place = max(scene_points(page).tolist(), key=lambda point: point[2])
-    x, y = read_plot(page, f"explorer.plotly.pixelsOf(plot, {place})")
-    page.mouse.move(corner["x"] + x, corner["y"] + y, steps=3)
+    page.mouse.move(*pixels_of(page, place))
     wait_for_plot(page, condition=f"plot.hovered?.z === {place[2]}")
 
 
@@ -223,6 +223,7 @@ def test_a_scene_is_flattened_as_its_camera_sees_it(show):
     # A relayout to another projection leaves plotly's own scene empty.
     layout = f"{{...plot.layout, scene: {{camera: {camera}}}}}"
     read_plot(page, f"Plotly.newPlot(plot, plot.data, {layout}).then(() => 0)")
+    wait_for_rest(page)
     svg = download(open_menu(page), "SVG")
     marks = ElementTree.fromstring(svg).findall(f".//{SVG}g[@class='points']/{SVG}path")
     places = np.array([re.findall(r"[-\d.]+", mark.get("transform")) for mark in marks], float)
@@ -238,7 +239,8 @@ def test_tables_follow_the_address_and_refusals_are_explained(show, problems):
     menu = open_menu(page)
     assert download(menu, "Kind").decode("utf-8-sig").split() == ['"kind"', '"panels"']
     status = menu.get_by_role("status")
-    menu.get_by_role("button", name="Unfitted").click()
+    with page.expect_console_message(lambda message: message.type == "error"):
+        menu.get_by_role("button", name="Unfitted").click()
     expect(status).to_have_text("Fit the model first.")
     assert "422" in problems.pop()
 
@@ -256,6 +258,7 @@ def test_a_refit_is_waited_for_and_a_cancelled_one_is_not_saved(lab, new_page):
     let_through(lab.home, "field")
     page.goto("/lab/refit")
     wait_for_plot(page)
+    wait_for_rest(page)
     page.evaluate("explorer.address.set({kind: 'scene'})")
     page.locator("[data-export]").click()
     menu = page.get_by_role("dialog", name="Export")

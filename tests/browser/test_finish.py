@@ -7,7 +7,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.browser.waiters import read_plot, wait_for_job, wait_for_plot
+from tests.browser.waiters import read_plot, wait_for_job, wait_for_plot, wait_for_rest
 
 WINDOWS = [(1366, 768), (1920, 1080), (820, 1180)]
 OVERFLOWING = """() => ["html", "#page", ".sidebar", ".stage"].filter(selector => {
@@ -27,16 +27,18 @@ def visit_each_page(page):
             old.wait_for_element_state("hidden")
         expect(link).to_have_attribute("aria-current", "page")
         wait_for_plot(page)
-        expect(page.locator(".live:not([data-status=ready])")).to_have_count(0)
+        wait_for_rest(page)
+        expect(page.locator(".live[data-status=failed]")).to_have_count(0)
         yield link.inner_text()
 
 
 def test_every_page_fits_its_window_and_axe_finds_nothing_serious(page):
-    page.goto("/")
+    page.goto("/?size=30")
     faults = []
     for title in visit_each_page(page):
         page.evaluate("document.querySelectorAll('details').forEach(part => (part.open = true))")
         for _ in ("light", "dark"):
+            wait_for_rest(page)
             theme = page.get_attribute("html", "data-theme")
             faults += [
                 (title, theme, found["id"], [node["html"][:150] for node in found["nodes"]])
@@ -63,6 +65,7 @@ def test_headings_and_tables_fit_a_tablet(new_page, address, job, last_heading):
     page.goto(address)
     wait_for_job(page, job)
     expect(page.locator(".annotation-text").last).to_contain_text(last_heading)
+    wait_for_rest(page)
     headings = "[...plot.querySelectorAll('.annotation-text')]"
     places = read_plot(page, f"{headings}.map(text => text.getBoundingClientRect().toJSON())")
     for first, second in pairwise(places):
@@ -83,9 +86,11 @@ def test_under_touch_the_toolbar_lies_above_the_plot_and_no_number_is_cut_off(ne
     page = new_page(viewport={"width": 1024, "height": 768}, has_touch=True, is_mobile=True)
     page.goto("/geodesics?curves=many")
     wait_for_plot(page)
+    wait_for_rest(page)
     tools, plot = (page.locator(part).first.bounding_box() for part in (".modebar", ".main-svg"))
     assert tools["y"] + tools["height"] <= plot["y"] + 2
     page.set_viewport_size({"width": 360, "height": 768})
+    wait_for_rest(page)
     assert page.locator("#geodesics-plot-caption").evaluate(
         "text => text.scrollWidth <= text.clientWidth"
     )

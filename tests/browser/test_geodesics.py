@@ -10,7 +10,8 @@ from playwright.sync_api import expect
 
 from manifold_core.data import load_example, prepare
 from manifold_core.metrics import LocalMetric
-from tests.browser.waiters import read_plot, wait_for_plot
+from tests.browser.pointer import centre, extreme
+from tests.browser.waiters import read_plot, reload, wait_for_plot, wait_for_rest
 from tests.cells import CELLS, TIME
 from tests.servers import Server, wait_until
 
@@ -21,6 +22,7 @@ SIGMA_BOX = "[data-setting=sigma] [type=text]"
 def open_page(page, query=""):
     page.goto(f"/geodesics?{query}")
     wait_for_plot(page)
+    wait_for_rest(page)
 
 
 def address(page):
@@ -35,11 +37,6 @@ def type_sigma(page, text):
 def expect_sigma(page, text):
     expect(page.locator(SIGMA_BOX)).to_have_value(text)
     expect(page.locator(CAPTION)).to_contain_text(f"σ = {text},")
-
-
-def centre(locator):
-    box = locator.bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
 def test_the_lengths_on_the_page_are_those_of_the_library(page):
@@ -108,18 +105,18 @@ def test_a_frame_in_mid_drag_has_the_curves_and_heatmap_of_a_whole_one(page):
     x, y = centre(page.get_by_role("slider", name="Bandwidth σ"))
     page.mouse.move(x, y)
     page.mouse.down()
+    # One frame at a time, so that the drag ends on the first that is not whole.
     for step in range(1, 100):
-        page.mouse.move(x + 20 + step, y)
-        expect_sigma(page, page.input_value(SIGMA_BOX))
-        page.locator("[data-live=geodesics][data-status=ready]").wait_for(state="attached")
+        page.wait_for_function("document.querySelector('[data-live=geodesics][data-status=ready]')")
         if page.evaluate("moves.length"):
             break
+        page.mouse.move(x + 20 + step % 50, y)
+    expect_sigma(page, page.input_value(SIGMA_BOX))
     page.mouse.up()
     page.wait_for_function("moves.length && String(moves.at(-1)) === String(wholes.at(-1))")
     wait_until(lambda: address(page)["sigma"] == page.input_value(SIGMA_BOX))
     scale = read_plot(page, "[plot.data[0].marker.cmin, plot.data[0].marker.cmax]")
-    page.reload()
-    wait_for_plot(page)
+    reload(page)
     assert read_plot(page, "[plot.data[0].marker.cmin, plot.data[0].marker.cmax]") == scale
 
 
@@ -151,9 +148,9 @@ def test_ends_move_by_drag_click_and_keyboard(page):
     wait_for_plot(page, condition="plot.layout.meta.handles[1].place[1] > 0.25")
 
     x, y = centre(page.locator("[data-handle=a]"))
-    page.mouse.move(x + 60, y - 50, steps=3)
     page.mouse.click(x + 60, y - 50)
     wait_for_plot(page, condition="plot.layout.meta.handles[0].place[0] > -0.95")
+    wait_for_rest(page)
     # A click within four pixels of a point chooses that row.
     slack = 4 if address(page)["a"].startswith("point:") else 2
     assert centre(page.locator("[data-handle=a]")) == pytest.approx((x + 60, y - 50), abs=slack)
@@ -172,7 +169,7 @@ def test_an_end_stays_under_the_pointer_on_axes_in_their_own_units(page):
     page.mouse.move(x - 80, y - 90)
     page.mouse.up()
     wait_until(lambda: "b" in address(page))
-    page.reload()
+    reload(page)
     assert centre(page.locator("[data-handle=b]")) == pytest.approx((x - 80, y - 90), abs=2)
 
 
@@ -189,7 +186,7 @@ def test_views_and_layers_survive_a_reload_and_leave_another_tab_alone(page):
     legend = [re.compile(text) for text in ("from A", "Equal steps", "= 0.05$", "= 0.5$")]
     expect(page.locator(".legendtext")).to_contain_text(legend)
     wait_until(lambda: "sigmas" in address(page))
-    page.reload()
+    reload(page)
     expect(page.locator(".legendtext")).to_contain_text(legend)
     page.get_by_text("Advanced").click()
     expect(page.get_by_role("switch", name="Metric ellipses")).to_be_checked()
@@ -202,6 +199,7 @@ def test_impossible_values_are_named_as_text_and_fall_back(page):
     expect(page.locator(".notice")).to_have_count(3)
     expect(page.locator("#notices")).to_contain_text("σ cannot be “<b>x</b>”")
     wait_until(lambda: address(page) == {"curves": "many", "metric": "local"})
+    wait_for_rest(page)
     notices, stage = (page.locator(part).bounding_box() for part in ("#notices", "#page"))
     assert notices["y"] >= stage["y"] + stage["height"] - 1
     type_sigma(page, "0.2")
@@ -242,6 +240,7 @@ def test_a_hidden_entry_stays_the_hidden_one(page):
         assert read_plot(page, hidden) == ["Straight line"]
     type_sigma(page, "0.2")
     expect_sigma(page, "0.2")
+    wait_for_rest(page)
     assert read_plot(page, hidden) == ["Straight line"]
     page.locator(".legend .traces", has_text="Straight line").locator(".legendtoggle").click()
     wait_for_plot(page, condition=f"!{hidden}.length")
@@ -258,6 +257,7 @@ def test_above_two_dimensions_ends_move_by_keys_and_outlast_a_change_of_axis(pag
     for _ in range(20):
         page.locator("[data-handle=a]").press("ArrowRight")
         ready.wait_for(state="attached")
+    wait_for_rest(page)
     moved, length = read_plot(page, place), page.locator(f"{CAPTION} strong").first.inner_text()
     assert moved[0] > first[0]
 
@@ -265,6 +265,7 @@ def test_above_two_dimensions_ends_move_by_keys_and_outlast_a_change_of_axis(pag
     page.get_by_text("Advanced").click()
     page.locator("[data-setting=up] button").last.click()
     wait_for_plot(page, condition=f"plot.layout.yaxis.range[0] !== {old_range[0]}")
+    wait_for_rest(page)
     assert read_plot(page, place)[0] == moved[0]
     expect(page.locator(f"{CAPTION} strong").first).to_have_text(length)
     new_range = read_plot(page, "plot.layout.yaxis.range")
@@ -272,6 +273,14 @@ def test_above_two_dimensions_ends_move_by_keys_and_outlast_a_change_of_axis(pag
     wait_for_plot(page, condition=f"plot.layout.yaxis.range[0] > {new_range[0]}")
     page.locator("#geodesics-plot [data-title='Reset axes']").click()
     wait_for_plot(page, condition=f"Math.abs(plot.layout.yaxis.range[0] - {new_range[0]}) < 1e-6")
+
+
+def test_a_tap_in_a_scene_brings_an_end_to_that_row(new_page):
+    page = new_page(has_touch=True)
+    open_page(page, "dataset=swiss_roll&size=60&dimensions=3&view=space&a=point:1&b=point:2")
+    place, name = extreme(page, "#geodesics-plot", "min", axis=1)
+    page.touchscreen.tap(*place)
+    wait_until(lambda: f"point:{name.removeprefix('row ')}" in address(page).values())
 
 
 def test_a_missing_data_set_takes_its_sigma_with_it(page):
@@ -339,10 +348,12 @@ def test_a_trajectory_is_followed_from_a_file_to_its_tables(page, tmp_path):
     wait_for_plot(page)
     page.set_input_files("#data-sources input[type=file]", tmp_path / "cells.h5ad")
     wait_until(lambda: "dataset" in address(page))
+    wait_for_rest(page)
     open_page(page, f"dataset={address(page)['dataset']}&dimensions=4")
     expect(page.locator("#geodesics-plot .xtitle")).to_have_text("UMAP1")
 
     for end, text in {"a": "stem", "b": "ripe"}.items():
+        wait_for_rest(page)
         page.fill(f"[data-setting={end}] input", text)
         expect(page.locator(f"#{end}-suggestions option")).to_have_count(1)
         page.keyboard.press("Enter")
@@ -353,10 +364,7 @@ def test_a_trajectory_is_followed_from_a_file_to_its_tables(page, tmp_path):
 
     page.get_by_role("switch", name="Colour by distance from A").click()
     expect(page.locator("#geodesics-plot .cbtitle")).to_have_text("Distance from A")
-    page.mouse.move(*centre(page.locator("#geodesics-plot .point").nth(TIME.argmin())), steps=3)
-    page.locator("#geodesics-plot .hovertext").wait_for()
-    page.mouse.down()
-    page.mouse.up()
+    page.mouse.click(*centre(page.locator("#geodesics-plot .point").nth(TIME.argmin())))
     expect(page.locator("[data-setting=a] input")).to_have_value(re.compile("cell-"))
 
     page.get_by_role("switch", name="Colour by distance from A").click()

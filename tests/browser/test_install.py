@@ -16,7 +16,7 @@ from packaging.utils import canonicalize_name
 from playwright.sync_api import expect
 
 from manifold_core.data import load_example
-from tests.browser.waiters import wait_for_job, wait_for_plot
+from tests.browser.waiters import wait_for_job, wait_for_plot, wait_for_rest
 from tests.servers import ROOT, Server
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's paths and tools")
@@ -133,6 +133,7 @@ def test_a_read_only_install_does_the_main_job_from_any_folder(site, tmp_path, h
             navigation.get_by_role("link", name="Density").click()
             wait_for_job(page, "density")
             wait_for_plot(page, "#density-plot", "plot.data.some(trace => trace.z)")
+            wait_for_rest(page)
             page.goto("/class/geodesics?dataset=mnist_1")
             expect(page.locator("#geodesics-plot .xtitle")).to_contain_text("PC")
             page.close()

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.exports import download, open_menu
-from tests.browser.waiters import read_plot, wait_for_job, wait_for_plot
+from tests.browser.waiters import read_plot, wait_for_job, wait_for_plot, wait_for_rest
 
 FULL_PAGES = [*["Geodesics"] * 2, *["Density"] * 2, *["Likelihood"] * 2, *["Embedding"] * 2]
 FULL_PAGES += ["Likelihood", "Embedding", "Geodesics"]
@@ -31,7 +31,7 @@ def test_the_keys_turn_the_lessons_each_with_a_picture_a_formula_and_a_link(page
         expect(page.locator(".formula mjx-container svg")).to_be_visible()
         expect(page.locator('.formula [data-mml-node="merror"]')).to_have_count(0)
         expect(page.get_by_role("link", name=f"Open this on the {title} page")).to_be_visible()
-        expect(page.locator(".live[data-status=failed]")).to_have_count(0)
+        expect(page.locator(".live:not([data-status=ready])")).to_have_count(0)
         page.keyboard.press("PageDown")
     expect(page.get_by_role("link", name=re.compile("^Rebuild: The"))).to_have_count(2)
     expect(page.locator(".lesson-cards > section")).to_have_count(7)
@@ -72,6 +72,7 @@ def test_the_least_squares_mean_and_the_papers_leave_the_arc_as_the_lesson_says(
     page.goto(f"/lessons?lesson=mean&mean_sigma={sigma}&mean_estimator=riemannian")
     gaps = page.locator("#lesson-means-caption strong")
     expect(gaps).to_have_count(2)
+    wait_for_rest(page)
     # The arc's noise has a standard deviation of 0.1.
     assert [number(gap) > 0.1 for gap in gaps.all()] == [is_off, is_off]
 
@@ -83,6 +84,7 @@ def test_the_gallery_keeps_what_a_rebuilt_experiment_measured(page):
     wait_for_job(page, "lesson")
     expect(page.locator("#lesson-measured")).to_contain_text("The claim reproduces")
     wait_for_plot(page, "#lesson-bound", "plot.data.length === 2")
+    wait_for_rest(page)
     ends = read_plot(page, "plot._fullData.map(trace => trace.y.at(-1))", "#lesson-bound")
     change = number(page.locator("#lesson-bound-caption strong"))
     assert -change == pytest.approx(max(ends) - min(ends), abs=0.1)
