@@ -8,6 +8,7 @@ import sys
 import zipfile
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, BinaryIO, TextIO
 
 import chardet
@@ -54,6 +55,8 @@ _TEXT: Formats = [
     ("a LAMMPS dump", r"ITEM: TIMESTEP", None),
 ]  # fmt: skip
 
+# chardet takes a lone µ, ° or ö among numbers for Thai more often than for what it is.
+_NEVER_GUESSED = ("cp874", "tis-620")
 _READABLE = ["CSV or other text", *(name for name, _, reader in _BINARY + _TEXT if reader)]
 FORMAT_NAMES = " or ".join(listed(_READABLE, most=len(_READABLE)).rsplit(" and ", 1))
 
@@ -89,7 +92,8 @@ def read_binary_or_decode(file: BinaryIO, options: Reading) -> Contents | TextIO
     if contents := _read_as(_BINARY, start, file, options):
         return contents
     # The first letter that is not ASCII may come late in a table of numbers.
-    guess = options.encoding or chardet.detect(file.read(), max_bytes=sys.maxsize)["encoding"]
+    detect = partial(chardet.detect, max_bytes=sys.maxsize, exclude_encodings=_NEVER_GUESSED)
+    guess = options.encoding or detect(file.read())["encoding"]
     if guess is None:
         raise TableError(f"This is a binary file of an unknown kind. Use {FORMAT_NAMES}.")
     file.seek(0)

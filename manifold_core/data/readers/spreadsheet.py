@@ -6,6 +6,7 @@ one stray cell in a far corner takes gigabytes.
 
 import io
 import re
+import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, BinaryIO
@@ -24,6 +25,9 @@ from manifold_core.data.table import Part, Reading, TableError
 # A name, whether it is shown, rows, and the first row, last row and first column of each merge.
 Sheet = tuple[str, bool, Iterable[Sequence], list[tuple[int, int, int]]]
 
+_STRICT = re.compile(rb'="http://purl\.oclc\.org/ooxml/(\w+)/')
+_TRANSITIONAL = rb'="http://schemas.openxmlformats.org/\1/2006/'
+
 
 def read_workbook(file: BinaryIO, options: Reading) -> Contents:
     """Read the chosen sheet, or else the first visible one that holds a table of numbers."""
@@ -35,7 +39,7 @@ def read_workbook(file: BinaryIO, options: Reading) -> Contents:
             if best is None or merit > best:
                 chosen, sheet, best = name, other, merit
     if best is None:
-        raise TableError("The workbook is empty, or is Strict Open XML, which is not read.")
+        raise TableError("The workbook is empty.")
     remarks = remark_on_part(parts, options.part or chosen, "sheet")
 
     # A run of empty rows far down counts as one.
@@ -73,8 +77,20 @@ def _as_text(rows: list[list], decimal: str) -> list[list[str]]:
     return [list(map(text, row)) for row in rows]
 
 
+def _transitional(data: bytes) -> BinaryIO:
+    """A workbook in the usual namespaces, as openpyxl finds no sheet in Strict Open XML."""
+    source, renamed = zipfile.ZipFile(io.BytesIO(data)), io.BytesIO()
+    books = [name for name in source.namelist() if name.endswith("workbook.xml")]
+    if not any(_STRICT.search(source.read(name)) for name in books):
+        return io.BytesIO(data)
+    with zipfile.ZipFile(renamed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as target:
+        for name in set(source.namelist()):
+            target.writestr(name, _STRICT.sub(_TRANSITIONAL, source.read(name)))
+    return renamed
+
+
 def _xlsx(data: bytes) -> Iterator[Sheet]:
-    for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True):
+    for sheet in openpyxl.load_workbook(_transitional(data), read_only=True, data_only=True):
         # Declared sizes are often wrong, and merges are not offered when rows are streamed.
         sheet.reset_dimensions()
         ranges = re.findall(rb"mergeCell ref=.(\w+:\w+)", sheet._get_source().read())

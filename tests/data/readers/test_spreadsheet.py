@@ -1,4 +1,6 @@
 import datetime
+import io
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -13,8 +15,8 @@ ROWS += [[None, datetime.date(2024, 5, 1), *point] for point in POINTS.tolist()]
 SITES = {1: "north", 21: "south"}
 
 
-def xlsx(file, stray):
-    book = openpyxl.Workbook()
+def xlsx(file, stray, iso_dates=False):
+    book = openpyxl.Workbook(iso_dates=iso_dates)
     for row in [[], *ROWS]:
         book.active.append([None, *row])
     for top, site in SITES.items():
@@ -23,6 +25,23 @@ def xlsx(file, stray):
     if stray:
         book.active["XFD1048576"] = stray
     book.save(file)
+
+
+def strict_xlsx(file, stray):
+    """Strict Open XML has other namespaces, says so in the workbook, and writes dates as text."""
+    changes = {
+        b"schemas.openxmlformats.org/spreadsheetml/2006": b"purl.oclc.org/ooxml/spreadsheetml",
+        b"schemas.openxmlformats.org/officeDocument/2006": b"purl.oclc.org/ooxml/officeDocument",
+        b"<workbook ": b'<workbook conformance="strict" ',
+        b"<workbookPr />": b'<workbookPr dateCompatibility="0"/>',
+    }
+    usual = zipfile.ZipFile(io.BytesIO(saved(xlsx, stray, True)))
+    with zipfile.ZipFile(file, "w") as strict:
+        for name in usual.namelist():
+            content = usual.read(name)
+            for old, new in changes.items():
+                content = content.replace(old, new)
+            strict.writestr(name, content)
 
 
 def xls(file, stray):
@@ -38,7 +57,7 @@ def xls(file, stray):
     book.save(file)
 
 
-@pytest.mark.parametrize("write", [xlsx, xls])
+@pytest.mark.parametrize("write", [xlsx, strict_xlsx, xls])
 @pytest.mark.parametrize("stray", [None, "oops", 7])
 def test_merged_labels_fill_their_rows_and_a_far_cell_changes_nothing(write, stray):
     table = read_table(saved(write, stray))

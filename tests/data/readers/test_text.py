@@ -161,6 +161,11 @@ def test_excel_s_code_pages_are_told_apart(encoding, words):
     )
 
 
+@pytest.mark.parametrize("name", ["µm", "m²", "°C", "Malmö"])
+def test_a_lone_western_letter_is_not_taken_for_thai(name):
+    assert name in read_table(CSV.replace("a,b,c", f"{name},b,c").encode("cp1252")).frame
+
+
 def test_the_encoding_is_shown_and_can_be_set():
     data = CSV.replace("a,b,c", "µm,°C,Größe").encode("cp1252")
     assert read_table(data).reading.encoding in notes(read_table(data))
