@@ -25,6 +25,11 @@ class Attempt:
     failure: str = ""
 
 
+def _isomap(data: Floats, d: int, k: int) -> Floats:
+    # The iterative solver starts from a random vector, and Isomap takes no seed.
+    return Isomap(n_neighbors=k, n_components=d, eigen_solver="dense").fit_transform(data)
+
+
 def _locally_linear(method: str, data: Floats, d: int, k: int) -> Floats:
     model = LocallyLinearEmbedding(
         n_neighbors=k, n_components=d, method=method, eigen_solver="dense"
@@ -40,7 +45,7 @@ def _tsne(data: Floats, d: int, k: int) -> Floats:
 # Each takes the data, the latent dimensions and the number of neighbours.
 BASELINES: dict[str, Callable[[Floats, int, int], Floats]] = {
     "PCA": lambda data, d, k: PCA(d, random_state=0).fit_transform(data),
-    "Isomap": lambda data, d, k: Isomap(n_neighbors=k, n_components=d).fit_transform(data),
+    "Isomap": _isomap,
     "LLE": partial(_locally_linear, "standard"),
     "LTSA": partial(_locally_linear, "ltsa"),
     "t-SNE": _tsne,
@@ -54,6 +59,8 @@ def embed_with(method: str, data: Floats, n_components: int = 2, n_neighbors: in
     embed = BASELINES[method]
     begin = time.perf_counter()
     try:
+        # The order in memory changes how sums round, and GP-LVM magnifies that to the third digit.
+        data = np.ascontiguousarray(data)
         centred = data - data.mean(axis=0)
         with warnings.catch_warnings(action="ignore"):
             # t-SNE works in single precision, which extreme units would overflow.

@@ -19,7 +19,6 @@ class GPLVMFit:
 
     embedding: Floats
     relevances: Floats
-    log_posterior: float
 
 
 def fit_gplvm(data: Floats, n_components: int = 2, max_iter: int = 200) -> GPLVMFit:
@@ -44,7 +43,7 @@ def fit_gplvm(data: Floats, n_components: int = 2, max_iter: int = 200) -> GPLVM
     )
     relevances = np.exp(best.x[start.size : -2])
     coordinates = best.x[: start.size].reshape(start.shape)
-    return GPLVMFit(coordinates * np.sqrt(relevances), relevances, -float(best.fun))
+    return GPLVMFit(coordinates * np.sqrt(relevances), relevances)
 
 
 def negative_log_posterior(parameters: Floats, data: Floats) -> tuple[float, Floats]:

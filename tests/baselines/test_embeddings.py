@@ -55,3 +55,11 @@ def test_a_baseline_starts_no_threads_of_blas_or_openmp(monkeypatch):
 
     monkeypatch.setitem(BASELINES, "PCA", count_threads)
     assert set(embed_with("PCA", np.eye(3)).embedding) == {1}
+
+
+@pytest.mark.parametrize(("method", "size"), [("Isomap", 250), ("GP-LVM", 40)])
+def test_the_same_numbers_give_the_same_embedding_to_the_last_digit(method, size):
+    data = np.random.default_rng(0).normal(size=(size, 3))
+    first, second = (embed_with(method, each) for each in (data, np.asfortranarray(data)))
+    assert not first.failure
+    np.testing.assert_array_equal(first.embedding, second.embedding)
