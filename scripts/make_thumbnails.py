@@ -13,7 +13,7 @@ from manifold_core.data import EXAMPLES, Prepared, load_example, prepare
 from pages.figures.theme import CATEGORIES
 
 FOLDER = Path(__file__).parents[1] / "assets" / "thumbnails"
-SIDE, OVERSAMPLING, MOST_DOTS = 168, 4, 650
+SIDE, OVERSAMPLING, MAX_DOTS = 168, 4, 650
 
 
 def mosaic(images: np.ndarray) -> Image.Image:
@@ -32,7 +32,7 @@ def scatter(data: Prepared) -> Image.Image:
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
     places = side / 2 + (points - middle) * [1, -1] * 0.92 * side / np.ptp(points, axis=0).max()
     image = Image.new("RGBA", (side, side))
-    for row in np.random.default_rng(0).permutation(len(points))[:MOST_DOTS]:
+    for row in np.random.default_rng(0).permutation(len(points))[:MAX_DOTS]:
         ImageDraw.Draw(image).circle(tuple(places[row]), side / 85, CATEGORIES[classes[row]])
     return image
 
