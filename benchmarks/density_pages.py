@@ -10,6 +10,7 @@ from playwright.sync_api import Page, Request
 
 from benchmarks.browsing import browsing, wait_for_rest
 from benchmarks.harness import Row, timed
+from tests.browser.pointer import pixels_of
 from tests.browser.waiters import read_plot, wait_for_plot
 
 CURVE, DENSITY = "#likelihood-plot", "#density-plot"
@@ -141,14 +142,10 @@ def _likelihood(page: Page) -> None:
 def _hover_seconds(page: Page, row: int) -> float:
     sigma = float(read_plot(page, f"plot.layout.meta.picks[0][{row}].sigma", CURVE))
     score = read_plot(page, f"plot.data.find(t => t.name === 'Local variance').y[{row}]", CURVE)
-    across, down = read_plot(
-        page, f"explorer.plotly.pixelsOf(plot, [{np.log10(sigma)}, {score}])", CURVE
-    )
-    box = page.locator(CURVE).bounding_box()
-    assert box is not None
+    place = pixels_of(page, f"[{np.log10(sigma)}, {score}]", CURVE)
 
     def hover() -> None:
-        page.mouse.move(box["x"] + across, box["y"] + down)
+        page.mouse.move(*place)
         page.wait_for_function(
             "([place, text]) => document.querySelectorAll(place)[1]?.textContent === text",
             arg=["#likelihood-beside-caption strong", f"{sigma:g}"],

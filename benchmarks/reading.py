@@ -13,6 +13,7 @@ import pandas as pd
 import scipy.io
 
 from benchmarks.harness import Row, measure, timed
+from benchmarks.samples import write_cells
 from manifold_core.data.readers import read_table
 
 FILE_BYTES = 100_000_000
@@ -20,6 +21,7 @@ FILE_BYTES = 100_000_000
 # Arrow allocates outside Python's tracing, so memory is the growth of a fresh process.
 _PEAK_MEMORY = """
 import sys, threading, time, psutil
+from benchmarks.samples import write_cells
 from manifold_core.data.readers import read_table
 process = psutil.Process()
 before = peak = process.memory_info().rss
@@ -68,6 +70,10 @@ def rows() -> Iterator[Row]:
             with path.open("wb") as file:
                 write(file)
             yield measure(f"read_table, {name}", partial(read_table, path))
+        for count in (10_000, 100_000):
+            cells = write_cells(Path(folder) / "cells.h5ad", count)
+            work = partial(read_table, cells, genes=["gene7"])
+            yield measure(f"read_table, h5ad of {count:,} cells, with one gene", work)
 
 
 def _write_repeated(path: Path, text: str, title: str = "", note: str = "") -> None:
