@@ -7,7 +7,7 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
-from manifold_core import LearnedMetric, Metric
+from manifold_core import LearnedMetric, Metric, Prepared
 from manifold_core.arrays import Floats
 from manifold_core.backend.grid import Grid, window_of
 from manifold_core.backend.paths.metric_pictures import curvature_picture, volume_picture
@@ -15,6 +15,7 @@ from manifold_core.statistics.profiles import PathProfile
 from manifold_core.statistics.resampling import Bundle
 
 from ..figures import geodesics as draw
+from ..figures.points import class_colours
 from ..figures.profiles import profile_figure
 from ..figures.theme import Trace
 from .rows import Colour, Data, ShownRows
@@ -83,9 +84,17 @@ def plot_geodesics(
     return _figure(metric, rows, quantity, paths.points[0, 0], traces, tips)
 
 
-def plot_profile(profile: PathProfile, columns: Sequence[str] | None = None) -> go.Figure:
-    """A `path_profile` against arc length: these `columns`, or those that change most."""
-    return go.Figure(profile_figure(profile, columns))
+def plot_profile(
+    profile: PathProfile, columns: Sequence[str] | None = None, data: Prepared | None = None
+) -> go.Figure:
+    """A `path_profile` against arc length: these `columns`, or those that change most.
+
+    With the prepared `data`, its classes have the colours that they have in the other figures.
+    """
+    if not isinstance(data, Prepared | None):
+        raise ValueError(f"data must be the result of prepare; got {type(data).__name__}.")
+    colours = None if data is None or data.labels is None else class_colours(data.labels)
+    return go.Figure(profile_figure(profile, columns, colours))
 
 
 def _rows_of(metric: Metric, data: Data | None, colour: Colour, axes: Sequence[int]) -> ShownRows:

@@ -20,6 +20,7 @@ from manifold_core import (
     geodesic_bundle,
     learn_metric,
     load_example,
+    path_profile,
     prepare,
     sigma_curve,
 )
@@ -29,6 +30,7 @@ from manifold_explorer.notebook import (
     plot_geodesics,
     plot_likelihood,
     plot_metric,
+    plot_profile,
     progress_bar,
 )
 from pages.figures.theme import untyped
@@ -157,3 +159,19 @@ def test_a_failed_fit_does_not_fill_the_bar(capsys):
     with pytest.raises(ValueError, match="NaN"), progress_bar(delay=0) as progress:
         LAND().fit(ARC * np.nan, progress=progress)
     assert "100%" not in capsys.readouterr().err
+
+
+def test_a_class_has_one_colour_in_a_profile_and_in_the_picture_of_its_rows():
+    x = np.linspace(0, 3, 90, endpoint=False)
+    kinds = np.array(["a", "b", "c"])[x.astype(int)]
+    data = prepare(as_table(pd.DataFrame({"x": x, "y": np.sin(x), "kind": kinds})))
+    profile = path_profile(data.points, data.points[[40, 85]], labels=data.labels)
+    rows, passed = (
+        {trace.name: trace.marker.color for trace in figure.data if trace.name in ("b", "c")}
+        for figure in (
+            plot_metric(LocalMetric(data.points), data),
+            plot_profile(profile, data=data),
+        )
+    )
+    assert len(rows) == 2
+    assert passed == rows
