@@ -31,6 +31,7 @@
       screenShape: Math.min(1.2, Math.max(0.55, shape)),
     };
     figureExport.flattenScenes(figure, graph);
+    figureExport.reflowPanels(figure, room.width);
     if (paper.dark) figureExport.darken(figure);
     figureExport.restyleForPrint(figure, room.width);
     return { figure, room };

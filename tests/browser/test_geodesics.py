@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from manifold_core.data import load_example, prepare
 from manifold_core.metrics import LocalMetric
+from tests.browser.exports import boxes, download, misplaced_labels, open_menu
 from tests.browser.pointer import centre, extreme
 from tests.browser.waiters import read_plot, reload, wait_for_plot, wait_for_rest
 from tests.cells import CELLS, TIME
@@ -277,7 +278,7 @@ def test_above_two_dimensions_ends_move_by_keys_and_outlast_a_change_of_axis(pag
 
 def test_a_tap_in_a_scene_brings_an_end_to_that_row(new_page):
     page = new_page(has_touch=True)
-    open_page(page, "dataset=swiss_roll&size=60&dimensions=3&view=space&a=point:1&b=point:2")
+    open_page(page, "dataset=swiss_roll&size=60&dimensions=3&view=3d&a=point:1&b=point:2")
     place, name = extreme(page, "#geodesics-plot", "min", axis=1)
     page.touchscreen.tap(*place)
     wait_until(lambda: f"point:{name.removeprefix('row ')}" in address(page).values())
@@ -361,6 +362,10 @@ def test_a_trajectory_is_followed_from_a_file_to_its_tables(page, tmp_path):
     along = page.locator("#geodesics-profile-caption")
     expect(along).to_contain_text("stem → young → <b>ripe</b>")
     expect(page.locator("#geodesics-profile .ytitle")).to_have_text("rising")
+    svg = download(open_menu(page, "geodesics-profile"), "SVG")
+    page.keyboard.press("Escape")
+    assert len({round(panel["left"]) for panel in boxes(page, svg, ".xlines-above")}) == 2
+    assert misplaced_labels(page, svg) == []
 
     page.get_by_role("switch", name="Colour by distance from A").click()
     expect(page.locator("#geodesics-plot .cbtitle")).to_have_text("Distance from A")
