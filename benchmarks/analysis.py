@@ -1,4 +1,4 @@
-"""The time of a whole analysis and of its parts, and of profiles along a path."""
+"""The time of a whole analysis and of what follows it, and of profiles along a path."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,15 +8,7 @@ from sklearn.datasets import make_blobs
 
 from benchmarks.harness import Row, measure
 from benchmarks.samples import bent_sheet
-from manifold_core import (
-    Analysis,
-    GeodesicClustering,
-    analyse,
-    cluster_stability,
-    load_analysis,
-    medoid,
-    path_profile,
-)
+from manifold_core import Analysis, analyse, load_analysis, medoid, path_profile
 from manifold_core.arrays import Floats
 
 
@@ -24,9 +16,6 @@ def rows() -> Iterator[Row]:
     X = make_blobs(200_000, 10, centers=5, cluster_std=3, random_state=0)[0]
     for size, goal in ((1000, 300), (10_000, None), (100_000, 1500)):
         yield from _analysis(X[:size], X[-size:], goal)
-    for size in (1000, 10_000):
-        work = partial(cluster_stability, GeodesicClustering().fit(X[:size]), X[:size], 10)
-        yield measure(f"Stability of the clusters of {size:,} × 10, 10 resamples", work, repeats=1)
     for size in (10_000, 100_000):
         points, values = bent_sheet(size, 10), np.random.default_rng(0).normal(size=(size, 100))
         profile = partial(path_profile, points, points[:2], values)

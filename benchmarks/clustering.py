@@ -20,7 +20,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
 from benchmarks.harness import Row, measure
-from manifold_core.statistics.clustering import GeodesicClustering
+from manifold_core.statistics.clustering import GeodesicClustering, cluster_stability
 
 _SHAPES = Path(__file__).parents[2] / "shared" / "data" / "shapes"
 
@@ -66,6 +66,10 @@ def rows() -> Iterator[Row]:
     for size, dimension in ((1000, 2), (1000, 10), (100_000, 2), (100_000, 10), (100_000, 50)):
         X = make_blobs(size, dimension, centers=5, random_state=0)[0]
         yield measure(f"Cluster {size:,} × {dimension}", partial(GeodesicClustering().fit, X))
+    for size in (500, 5000):
+        X = make_blobs(size, 10, centers=5, random_state=0)[0]
+        work = partial(cluster_stability, GeodesicClustering().fit(X), X, 10)
+        yield measure(f"Stability of the clusters of {size:,} × 10, 10 resamples", work, repeats=1)
     if not _SHAPES.is_dir():
         yield Row("Adjusted Rand index", note="skipped: no folder of shapes")
         return
