@@ -106,7 +106,10 @@ def _layout_kind(stem: str) -> str | None:
 
 
 def _numbered_series(names: Sequence[str]) -> dict[str, list[str]]:
-    """Names that share a stem and count from 0 or 1, in the order of their numbers."""
+    """Names that share a stem and count from 0, 1 or 2, in the order of their numbers.
+
+    The first component is often dropped, as when it follows the depth of sequencing.
+    """
     by_stem: dict[str, dict[int, str]] = {}
     for name in names:
         for match in filter(None, (p.fullmatch(name[:100]) for p in (_NUMBERED, _NUMBERED_WITHIN))):
@@ -115,5 +118,5 @@ def _numbered_series(names: Sequence[str]) -> dict[str, list[str]]:
     return {
         stem: [members[number] for number in sorted(members)]
         for stem, members in by_stem.items()
-        if min(members) <= 1 and min(members) + 1 in members
+        if min(members) <= 2 and min(members) + 1 in members
     }

@@ -43,6 +43,13 @@ def test_named_components_are_used_as_they_are_and_the_rest_annotates(pattern):
     assert np.array_equal(data.numbers["age"], AGE[:50])
 
 
+def test_components_without_the_first_are_still_components():
+    frame = pd.DataFrame(SCORES[:50, 1:], columns=["LSI_2", "LSI_3", "LSI_4"])
+    data = opened(frame.assign(age=AGE[:50]))
+    assert np.array_equal(data.points, SCORES[:50, 1:3])
+    assert data.annotations == ("age",)
+
+
 @pytest.mark.parametrize("names", [["t1", "t2", "t3", "t4"], ["first", "second", "third", "last"]])
 def test_scores_under_any_name_are_known_by_their_values(names):
     assert np.array_equal(opened(pd.DataFrame(SCORES, columns=names)).points, SCORES[:, :2])

@@ -118,9 +118,13 @@ def trimmed_text(cells: pa.Array | pa.ChunkedArray) -> pd.Series:
     text = pd.Series(cells, dtype="str").str.strip().replace("", np.nan)
     if pc.all(pc.string_is_ascii(cells), min_count=0).as_py():
         return text
-    # macOS stores an accent apart from its letter, which would split a class in two.
+    return text.map(_one_spelling, na_action="ignore")
+
+
+def _one_spelling(cell: str) -> str:
+    """An accent stored apart from its letter, or a no-break space, would split a class in two."""
     # Arrow's own normalisation, which pandas may call, does not compose them in some releases.
-    return text.map(lambda cell: unicodedata.normalize("NFC", cell), na_action="ignore")
+    return unicodedata.normalize("NFC", cell).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _is_numeric(text: pa.ChunkedArray, marks: str) -> bool:

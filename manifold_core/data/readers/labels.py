@@ -4,8 +4,10 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from manifold_core.data import limits
+from manifold_core.data.readers.cells import trimmed_text
 from manifold_core.data.readers.contents import Contents, counted, quoted, quoted_list, unique_names
 from manifold_core.data.readers.delimited import split_lines
 from manifold_core.data.readers.records import plain_contents
@@ -70,7 +72,7 @@ def _split(text: str, count: int) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def _keys(ids: pd.Series) -> pd.Series:
     """Ids as text, in which 7, 7.0 and 007 are the same."""
-    text = ids.astype("str").str.strip().str.normalize("NFC").replace("", np.nan)
+    text = trimmed_text(pa.array(ids.astype("str"), pa.string())).set_axis(ids.index)
     return text.str.replace(r"^0*(\d+)(\.0)?$", r"\1", regex=True)
 
 

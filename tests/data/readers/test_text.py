@@ -173,6 +173,11 @@ def test_the_encoding_is_shown_and_can_be_set():
     assert (list(table.frame), table.reading.encoding) == (["µm", "°C", "Größe"], "cp1252")
 
 
+def test_a_no_break_space_makes_no_second_class():
+    text = FRAME.assign(town=["St\u00a0Gallen", "St Gallen"] * 20).to_csv(index=False)
+    assert set(read_text(text).frame["town"]) == {"St Gallen"}
+
+
 def test_an_accent_apart_from_its_letter_makes_no_second_class():
     text = FRAME.assign(town=["Zu\u0308rich", "Z\u00fcrich"] * 20).to_csv(index=False)
     assert set(read_text(text).frame["town"]) == {"Z\u00fcrich"}
