@@ -77,7 +77,7 @@ def _clusters(analysis: "Analysis") -> str:
         parts = [f"The rows form one cluster, {why}."]
     else:
         why = "The number was given" if given else "Valleys of low density separate them"
-        shown = listed([f"{size:,}" for size in sizes], most=8)
+        shown = listed([f"{size:,}" for size in sizes], limit=8)
         parts = [f"There are {len(sizes)} clusters, of {shown} rows. {why}.", _stability(analysis)]
         parts.append(_agreement(analysis))
     if noise := int((analysis.scores.cluster == NOISE).sum()):
@@ -91,7 +91,7 @@ def _stability(analysis: "Analysis") -> str:
     weak = [str(k) for k in np.flatnonzero(analysis.fit.stability < STABLE) + 1]
     if not weak:
         return "Each is found again when the rows are resampled."
-    subject = f"Clusters {listed(weak, most=8)} are" if weak[1:] else f"Cluster {weak[0]} is"
+    subject = f"Clusters {listed(weak, limit=8)} are" if weak[1:] else f"Cluster {weak[0]} is"
     return f"{subject} unstable: often split or merged when the rows are resampled."
 
 

@@ -97,8 +97,8 @@ class Analysis:
         table = self.fit.projection.names.new_rows(new_rows)
         return table, self.fit.scores(self.fit.projection.scaled(table.features))
 
-    def results(self, table: Table, scores: RowScores, most: int = MAX_EXPLAINED) -> pd.DataFrame:
-        """The rest of `score`, indexed like `table.features`, with `most` outliers explained."""
+    def results(self, table: Table, scores: RowScores, limit: int = MAX_EXPLAINED) -> pd.DataFrame:
+        """The rest of `score`, indexed like `table.features`, with `limit` outliers explained."""
         found = pd.DataFrame(
             {
                 "cluster": scores.cluster,
@@ -109,14 +109,14 @@ class Analysis:
             },
             table.features.index,
         )
-        reasons = self.reasons(table, scores, most)["column"].groupby(level=0).agg("; ".join)
+        reasons = self.reasons(table, scores, limit)["column"].groupby(level=0).agg("; ".join)
         return found.assign(responsible_columns=reasons.reindex(found.index, fill_value=""))
 
     @serial_libraries()
-    def reasons(self, table: Table, scores: RowScores, most: int) -> pd.DataFrame:
-        """For the `most` extreme outliers, each responsible `column`, its `value`, and the value
-        `expected` from similar rows. The index is that of `table.features`."""
-        order = scores.above(self.threshold)[:most]
+    def reasons(self, table: Table, scores: RowScores, limit: int) -> pd.DataFrame:
+        """For the `limit` most extreme outliers, each responsible `column`, its `value`, and the
+        value `expected` from similar rows. The index is that of `table.features`."""
+        order = scores.above(self.threshold)[:limit]
         projection, attribution = self.fit.projection, Attribution(self.fit.detector)
         values = table.features.iloc[order][list(self.columns)]
         scaled = projection.scaled(values)

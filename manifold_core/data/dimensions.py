@@ -94,8 +94,8 @@ def suggest_dimensions(data: Prepared) -> DimensionSuggestion:
         return float(trustworthiness(full, leading[:, :count], n_neighbors=n_neighbors))
 
     signal = _dimensions_above_noise(leading)
-    most = signal or max(leading.shape[1], low)
-    count = low + bisect_left(range(low, most), MIN_TRUSTWORTHINESS, key=score)
+    limit = signal or max(leading.shape[1], low)
+    count = low + bisect_left(range(low, limit), MIN_TRUSTWORTHINESS, key=score)
     reason: Literal["neighbors", "noise", "all", "limit"] = "neighbors"
     if count == full.shape[1]:
         reason = "all"

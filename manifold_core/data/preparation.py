@@ -219,7 +219,7 @@ def _check_counts(table: Table, names: list[str]) -> None:
             for column in table.columns
             if column.role != "feature" and column.reason
         ]
-        others = f" Not used: {listed(unused, most=3)}." if unused else ""
+        others = f" Not used: {listed(unused, limit=3)}." if unused else ""
         raise ValueError(f"{found} a numeric coordinate, and at least two are needed.{others}")
 
 

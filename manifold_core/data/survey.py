@@ -13,11 +13,11 @@ DOUBLE_ROUNDING, SINGLE_ROUNDING = 1e-13, 2.5e-6
 MAX_MAGNITUDE = 1e60
 
 
-def sample_rows(count: int, most: int) -> Integers:
-    """Up to `most` positions, in order, drawn from all `count` rows with a fixed seed."""
-    if count <= most:
+def sample_rows(count: int, limit: int) -> Integers:
+    """Up to `limit` positions, in order, drawn from all `count` rows with a fixed seed."""
+    if count <= limit:
         return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+    return np.sort(np.random.default_rng(0).choice(count, limit, replace=False))
 
 
 def _surveyed(values: Floats) -> Floats:

@@ -185,9 +185,9 @@ class Table:
         return []
 
 
-def listed(words: Sequence[str], total: int | None = None, most: int = 5) -> str:
+def listed(words: Sequence[str], total: int | None = None, limit: int = 5) -> str:
     """The first few words as a phrase: "a, b and c", or "a, b, c, d, e and 7 more"."""
-    shown = list(words[:most])
+    shown = list(words[:limit])
     hidden = (len(words) if total is None else total) - len(shown)
     if hidden:
         shown.append(f"{hidden:,} more")

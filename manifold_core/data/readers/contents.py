@@ -71,7 +71,7 @@ def remark_on_part(parts: Sequence[Part], name: str, noun: str) -> list[str]:
     """Says which sheet or array was read, where there was a choice. It must be one of `parts`."""
     others = [part.name for part in parts if part.name != name]
     if len(others) == len(parts):
-        choices = listed([quoted(other) for other in others], most=12)
+        choices = listed([quoted(other) for other in others], limit=12)
         raise TableError(f"There is no {noun} named {quoted(name)}. The file has {choices}.")
     remark = f"Read the {noun} {quoted(name)}. The file also has {quoted_list(others)}."
     return [remark] * bool(others)

@@ -58,7 +58,7 @@ _TEXT: Formats = [
 # chardet takes a lone µ, ° or ö among numbers for Thai more often than for what it is.
 _NEVER_GUESSED = ("cp874", "tis-620")
 _READABLE = ["CSV or other text", *(name for name, _, reader in _BINARY + _TEXT if reader)]
-FORMAT_NAMES = " or ".join(listed(_READABLE, most=len(_READABLE)).rsplit(" and ", 1))
+FORMAT_NAMES = " or ".join(listed(_READABLE, limit=len(_READABLE)).rsplit(" and ", 1))
 
 
 def is_plain_text(content: bytes) -> bool:
