@@ -1,13 +1,16 @@
 """How the numba kernels are compiled and cached. Each is serial, and releases the GIL."""
 
 import hashlib
+import math
 import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
+from numba.extending import overload
 
 from manifold_core.home import folder, setting
 
@@ -54,15 +57,29 @@ def kernel(function: Function) -> Function:
         numba.config.CACHE_DIR = usual_folder
 
 
-@kernel
 def decay(exponent: float) -> float:
-    """exp(−exponent) for exponent ≥ 0, in a form that vectorises, which `math.exp` does not.
+    """exp(−exponent) for exponent ≥ 0. In a kernel it vectorises, which `math.exp` does not.
 
-    The relative error is below 1e-10 up to 25, and the value stops falling at exp(−100).
+    There it keeps its argument's precision, and stops falling at exp(−80).
     """
-    x = -min(exponent, 100.0) / 256
-    tail = 1 / 24 + x * (1 / 120 + x * (1 / 720 + x * (1 / 5040)))
-    value = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * tail)))
-    for _ in range(8):
-        value *= value
-    return value
+    return float(np.exp(-exponent))
+
+
+@overload(decay, jit_options={"fastmath": {"contract", "nsz"}}, strict=False)
+def _compiled_decay(exponent: Any) -> Callable[[Any], Any]:
+    real = np.dtype(exponent.name).type
+    integer, digits = np.dtype(f"int{exponent.bitwidth}").type, np.finfo(real).nmant
+    bias, per_octave = real(np.finfo(real).maxexp - 1), real(-1 / np.log(2))
+    # The series of 2^x for |x| ≤ ½, highest power first: right to 2e-7, or to 1e-11.
+    powers = range(6 if real is np.float32 else 9, -1, -1)
+    series = tuple(real(np.log(2) ** power / math.factorial(power)) for power in powers)
+
+    def compiled(exponent: Any) -> Any:
+        octaves = min(exponent, real(80)) * per_octave
+        whole, fraction = np.rint(octaves), real(0)
+        for coefficient in series:
+            fraction = fraction * (octaves - whole) + coefficient
+        # These bits spell 2 to the power `whole`.
+        return fraction * integer(integer(whole + bias) << digits).view(real)
+
+    return compiled

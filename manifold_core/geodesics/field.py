@@ -47,6 +47,10 @@ class TensorField(Protocol):
         """M and its derivatives up to `order`, which is 1 or 2."""
         ...
 
+    def unrounded(self) -> "TensorField":
+        """The same field in double precision throughout. It may be slower."""
+        ...
+
     def inverse_on_grid(self, xs: Floats, ys: Floats) -> Floats:
         """The reciprocal of a 2-D tensor's diagonal at every (x, y), (len(xs), len(ys), 2)."""
         ...

@@ -37,8 +37,8 @@ class _Adjacency(NamedTuple):
 class GraphInitialiser:
     """The shortest route through a graph, and others that are nearly as short."""
 
-    def __init__(self, field: TensorField, graph: WeightedGraph, batch_size: int) -> None:
-        self.batch_size = batch_size
+    def __init__(self, field: TensorField, graph: WeightedGraph, min_batch: int = 16) -> None:
+        self.min_batch = min_batch
         self._field, self._graph, self._nodes = field, graph, graph.nodes
         self._tree = KDTree(graph.nodes)
         self._ranks = _LINK_RANKS[len(graph.nodes) >= _LINK_RANKS]

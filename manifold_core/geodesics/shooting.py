@@ -16,7 +16,9 @@ def shoot(field: TensorField, starts: Floats, velocities: Floats, durations: Flo
     """Where geodesics are after their `durations`; NaN for one that left the domain or got lost."""
     # A field of kernels is integrated in compiled code. Any other runs the same source in Python.
     integrate = _integrate if isinstance(field, tuple) else _integrate.py_func  # type: ignore[attr-defined]
-    return integrate(field, field.extent, np.array([starts, velocities]), np.array(durations))
+    # Along the data, a geodesic magnifies any rounding thousands of times.
+    state = np.array([starts, velocities])
+    return integrate(field.unrounded(), field.extent, state, np.array(durations))
 
 
 @kernel

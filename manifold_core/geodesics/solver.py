@@ -15,15 +15,16 @@ from manifold_core.geodesics.spacing import measure, resolve, straight_lengths
 from manifold_core.threads import core_count, map_on_cores
 
 _NEARLY_STRAIGHT = 1.02
-_LINES_A_BATCH = 500
+# Each node of a curve holds several D × D blocks, so a batch has fewer curves as D grows.
+_BATCH_ENTRIES, _MIN_BATCH, _MAX_BATCH = 8000, 32, 500
 
 
 class Initialiser(Protocol):
     """A global search, which finds the basin that each shortest path lies in."""
 
     @property
-    def batch_size(self) -> int:
-        """How many pairs are worth solving together."""
+    def min_batch(self) -> int:
+        """How many ends repay a search of their own, on another core."""
         ...
 
     def routes(self, start: Floats, ends: Floats, alternatives: int) -> tuple[Polylines, Integers]:
@@ -79,7 +80,9 @@ class GeodesicSolver:
             return _rank(curves, pairs)
 
         n_searches = int(labels.max(initial=0)) + 1
-        n_batches = max(-(-count // self.initialiser.batch_size), min(core_count(), n_searches))
+        max_batch = min(max(_BATCH_ENTRIES // starts.shape[1] ** 2, _MIN_BATCH), _MAX_BATCH)
+        worthwhile = max(n_searches, count // self.initialiser.min_batch)
+        n_batches = max(-(-count // max_batch), min(core_count(), worthwhile))
         batches = np.array_split(order[:count], min(n_batches, count)) if count else []
         parts = map_on_cores(solve_batch, batches)
         if count < len(order) or not parts:
@@ -90,7 +93,7 @@ class GeodesicSolver:
         return Solution(*(Curves.join(side).take(place) for side in zip(*parts, strict=True)))
 
     def straight_lengths(self, starts: Floats, ends: Floats) -> Floats:
-        batches = [slice(n, n + _LINES_A_BATCH) for n in range(0, len(starts), _LINES_A_BATCH)]
+        batches = [slice(n, n + _MAX_BATCH) for n in range(0, len(starts), _MAX_BATCH)]
         parts = map_on_cores(lambda b: straight_lengths(self.field, starts[b], ends[b]), batches)
         return np.concatenate([np.empty(0), *parts])
 

@@ -11,6 +11,7 @@ from manifold_core.geodesics.polylines import Polylines, bisect, resample
 
 _MAX_SEGMENTS = 1500
 _MAX_PASSES = 30
+_EIGHTHS = np.linspace(0, 1, 9)[:, None]
 _RESOLVED = 2.5  # the most detail that a segment may hold and still be measured truly
 
 
@@ -56,7 +57,9 @@ def resolve(field: TensorField, lines: Polylines, fineness: float, passes: int =
 
 def straight_lengths(field: TensorField, starts: Floats, ends: Floats) -> Floats:
     """The lengths of straight lines."""
-    return measure(field, resolve(field, Polylines.straight(starts, ends), 3.0)).length
+    # In eight parts from the start, most lines need only one pass.
+    lines = Polylines.from_array(starts[:, None] + _EIGHTHS * (ends - starts)[:, None])
+    return measure(field, resolve(field, lines, 3.0)).length
 
 
 @kernel

@@ -6,6 +6,7 @@ import numpy as np
 
 from manifold_core.arrays import Floats, Integers
 from manifold_core.geodesics.polylines import Polylines
+from manifold_core.geodesics.relaxation import Curves
 from manifold_core.geodesics.solver import Initialiser
 
 
@@ -17,8 +18,8 @@ class LiftedInitialiser:
     n_axes: int
 
     @property
-    def batch_size(self) -> int:
-        return min(self.inner.batch_size, 64)
+    def min_batch(self) -> int:
+        return min(self.inner.min_batch, 100)
 
     def routes(self, start: Floats, ends: Floats, alternatives: int) -> tuple[Polylines, Integers]:
         split = self.n_axes
@@ -46,3 +47,17 @@ def reduce_by_symmetry(first: Floats, second: Floats, n_axes: int) -> tuple[Floa
     first = np.hstack([first[:, :n_axes], coordinates[:, :, 0]])
     second = np.hstack([second[:, :n_axes], coordinates[:, :, 1]])
     return first, np.where(is_same, first, second), axes
+
+
+def lift_derivatives(curves: Curves, axes: Floats) -> Curves:
+    """`curves` that were solved on the `axes` of `reduce_by_symmetry`, with derivatives on all.
+
+    Moving the start off those axes is taken to be like moving it along the last of them, less
+    the part that runs along the curve. That is exact for a constant metric, and near enough to
+    steer a search.
+    """
+    along = curves.gradient[:, 0, -1] ** 2 / np.maximum(curves.length, 1e-300)
+    off_axes = np.eye(axes.shape[2]) - axes.mT @ axes
+    hessian = axes.mT @ curves.hessian @ axes
+    hessian += (curves.hessian[:, -1, -1] + along)[:, None, None] * off_axes
+    return curves._replace(gradient=curves.gradient @ axes, hessian=hessian)

@@ -1,9 +1,10 @@
 """One LAND during a fit: the best Σ at a given mean, under each of the three estimators."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from scipy.special import softmax
 
 from manifold_core.arrays import Floats
 from manifold_core.land.integrator import Integrator, Quadrature
@@ -108,6 +109,11 @@ class Component:
         """The best Σ for other `weights` at the same mean, which needs no new geodesics."""
         return _fit_covariance(self.problem, self.normal, self.logs, self.integrator, weights, self)
 
+    def with_nodes(self, nodes: Quadrature, weights: Floats) -> "Component":
+        """The best Σ once further random `nodes` have joined the rule."""
+        rule = self.rule.pooled(nodes)
+        return replace(self, rule=rule, measure=_measure(self.problem, rule)).refitted(weights)
+
     def moved(self, step: Floats, weights: Floats) -> "Component":
         """The best Σ at a nearby mean; this component, if that mean is outside the domain."""
         if not self.problem.metric.contains((self.mean + step)[None])[0]:
@@ -124,12 +130,12 @@ class Component:
         """An integrator for this component as it now is."""
 
         def proposal() -> Proposal:
-            # Mostly where it has its mass, and partly at its points, in case draws missed some.
+            # Where it has its mass, and at its points, in case the draws missed some.
             mass, points = self.rule.mass(self.precision), self.problem.points
             mass = np.minimum(mass, mass.sum() / np.sqrt(len(mass))) + 1e-300
-            masses = np.r_[4 * mass / mass.sum(), weights]
-            rng = np.random.default_rng(seed)
-            return Proposal(np.r_[self.rule.positions, points], masses, points, rng)
+            masses = np.r_[1.5 * mass / mass.sum(), weights]
+            rng, nearness = np.random.default_rng(seed), softmax(self.log_density / 4)
+            return Proposal(np.r_[self.rule.positions, points], masses, points, rng, nearness)
 
         return self.integrator.around(proposal, seed)
 
@@ -162,12 +168,7 @@ def _fit_covariance(
     whitener = whiten(logs.coordinates, weights, problem.points, normal.origin)
     known = previous.rule if previous is not None and previous.normal is normal else None
     rule = integrator.quadrature(normal, whitener, problem.stage.n_draws, known)
-    if previous is not None and rule is known:
-        measure = previous.measure
-    elif problem.estimator == "riemannian":
-        measure = rule.weights * _volumes(problem.metric, rule.positions)
-    else:
-        measure = rule.weights
+    measure = previous.measure if previous and rule is known else _measure(problem, rule)
 
     precision = np.eye(len(whitener)) if previous is None else previous.white_precision
     if problem.estimator == "least_squares":
@@ -183,6 +184,12 @@ def _fit_covariance(
     return Component(
         problem, normal, logs, integrator, rule, measure, whitener, precision, log_normaliser
     )
+
+
+def _measure(problem: FitProblem, rule: Quadrature) -> Floats:
+    if problem.estimator == "riemannian":
+        return rule.weights * _volumes(problem.metric, rule.positions)
+    return rule.weights
 
 
 def _volumes(metric: Metric, points: Floats) -> Floats:

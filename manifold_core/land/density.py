@@ -18,6 +18,7 @@ from manifold_core.metrics import Logs, NormalCoordinates
 from manifold_core.threads import map_on_cores
 
 _CHECK_DRAWS = 100
+_MAX_REFITS = 2
 
 
 class Evaluation(NamedTuple):
@@ -64,9 +65,11 @@ class ComponentDensity:
         change = np.eye(old.shape[1]) + np.linalg.lstsq(roots * new, roots * (old - new), 1e-4)[0]
         precision = change @ self.precision @ change.T
         # Both sums are over the same draws, so a few give their ratio.
-        before = self.integrator.integrate(self.normal, self.precision, _CHECK_DRAWS, None).value
-        after = self.integrator.integrate(normal, precision, _CHECK_DRAWS, None).value
-        normaliser = self.normaliser._replace(value=self.normaliser.value * after / before)
+        before = self.integrator.integrate(self.normal, self.precision, _CHECK_DRAWS, None)[0]
+        after = self.integrator.integrate(normal, precision, _CHECK_DRAWS, None)[0]
+        normaliser = self.normaliser._replace(
+            value=self.normaliser.value * after.value / before.value
+        )
         return ComponentDensity(normal, precision, normaliser, self.integrator)
 
 
@@ -165,11 +168,20 @@ def normalise(mixture: MixtureFit) -> MixtureDensity:
     )
 
     def density(k: int) -> ComponentDensity:
-        normal, precision = mixture.components[k].normal, mixture.components[k].precision
-        integrator = mixture.components[k].adapted_integrator(point_weights[k], data.seed + k)
         # Errors add in squares, so these shares of the tolerance make up the whole.
         tolerance = options.tolerance and options.tolerance / np.sqrt(weights[k])
-        found = integrator.integrate(normal, precision, options.normaliser_draws, tolerance)
+        component = mixture.components[k]
+        for refits in range(_MAX_REFITS + 1):
+            normal, precision = component.normal, component.precision
+            seed = data.seed + k + refits * len(weights)
+            integrator = component.adapted_integrator(point_weights[k], seed)
+            found, nodes = integrator.integrate(
+                normal, precision, options.normaliser_draws, tolerance, refits == _MAX_REFITS
+            )
+            if nodes is None:
+                break
+            # Σ has spread into gaps among its draws, which the normaliser's fresh ones found.
+            component = component.with_nodes(nodes, point_weights[k])
         return ComponentDensity(normal, precision, found, integrator)
 
     background = data.far_share + (1 - data.far_share) * mixture.weights[-1]

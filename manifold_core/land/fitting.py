@@ -57,11 +57,4 @@ def finish(searched: MixtureFit) -> tuple[MixtureFit, MixtureDensity]:
     if searched.problem.stage != final.stage:
         mixture = warm_start(final, Start.at(searched))
     mixture.run(options.max_final_iter, move_means=False)
-    density = normalise(mixture)
-    if density.integral_error > options.max_error and final.stage.n_draws:
-        # Σ has spread into gaps among its draws, which the normaliser's fresh ones found.
-        final = replace(final, stage=replace(final.stage, n_draws=4 * final.stage.n_draws))
-        mixture = warm_start(final, Start.at(mixture))
-        mixture.run(options.max_final_iter, move_means=False)
-        density = normalise(mixture)
-    return mixture, density
+    return mixture, normalise(mixture)

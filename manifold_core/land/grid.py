@@ -41,8 +41,13 @@ class GridIntegrator:
         return np.inf
 
     def integrate(
-        self, normal: NormalCoordinates, precision: Floats, n_draws: int, tolerance: float | None
-    ) -> Integral:
+        self,
+        normal: NormalCoordinates,
+        precision: Floats,
+        n_draws: int,
+        tolerance: float | None,
+        persist: bool = True,
+    ) -> tuple[Integral, Quadrature | None]:
         """With a `tolerance`, halve the cells until the sum changes by less than a fifth of it."""
         whitener, error = _whitener(precision), 0.0
         rule = _rule(normal, whitener, _RESOLVED_RADIUS, 1)[0]
@@ -53,7 +58,7 @@ class GridIntegrator:
             error = abs(mass.sum() - coarser)
             if tolerance and error < tolerance / 5 * mass.sum():
                 break
-        return Integral(float(mass.sum()) + 1e-300, error, np.nan)
+        return Integral(float(mass.sum()) + 1e-300, error, np.nan), None
 
     def proposal_for(self, normal: NormalCoordinates, precision: Floats) -> Proposal:
         rng = np.random.default_rng(0)

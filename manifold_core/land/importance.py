@@ -2,19 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from manifold_core.arrays import Floats
+from manifold_core.arrays import Booleans, Floats
 from manifold_core.land.exponent import exponents
 from manifold_core.land.integrator import Integral, Quadrature
-from manifold_core.land.proposal import Proposal
-from manifold_core.metrics import NormalCoordinates
+from manifold_core.land.proposal import Draws, Proposal
+from manifold_core.metrics import Logs, NormalCoordinates
 
 _DRAWS_PER_SAMPLE = 12
 _MAX_BATCHES = 4
+_IN_REACH = 1.2  # tolerances
 
 
 @dataclass(frozen=True)
@@ -38,26 +40,32 @@ class ImportanceIntegrator:
         if previous is not None:
             return previous
         draws = self.proposal.draw_evenly(n_draws, np.random.default_rng(self.seed))
-        inside = normal.metric.contains(draws.points)
-        points, weights = draws.points[inside], draws.weights[inside]
-        logs = normal.at(points)
-        return Quadrature(logs.coordinates, weights, points, logs.jacobian, whitener)
+        return _rule(draws, normal, whitener)[0]
 
     def effective_size(self, rule: Quadrature, precision: Floats) -> float:
         return effective_sample_size(rule.mass(precision))
 
     def integrate(
-        self, normal: NormalCoordinates, precision: Floats, n_draws: int, tolerance: float | None
-    ) -> Integral:
+        self,
+        normal: NormalCoordinates,
+        precision: Floats,
+        n_draws: int,
+        tolerance: float | None,
+        persist: bool = True,
+    ) -> tuple[Integral, Quadrature | None]:
         """From fresh draws, since Σ was chosen to make the sum over the fit's own draws small."""
-        rng, batches = np.random.default_rng([self.seed, 1]), []
-        for _ in range(_MAX_BATCHES):
-            batches.append(weighted_draws(self.proposal, normal, precision, n_draws, rng)[1])
-            estimates = running_estimates(np.concatenate(batches) / len(batches))
-            _, value, error, effective = estimates.iloc[-1]
+        rng, batches, rules = np.random.default_rng([self.seed, 1]), [], []
+        for done in range(1, _MAX_BATCHES + 1):
+            mass, rule = _terms(self.proposal.draw(n_draws, rng), normal, precision)
+            batches.append(mass)
+            rules.append(rule)
+            _, value, error, effective = running_estimates(np.concatenate(batches) / done).iloc[-1]
+            found = Integral(value + 1e-300, error, effective)
             if tolerance is None or error <= tolerance * value:
                 break
-        return Integral(value + 1e-300, error, effective)
+            if not persist and error * np.sqrt(done / _MAX_BATCHES) > _IN_REACH * tolerance * value:
+                return found, reduce(Quadrature.pooled, rules)
+        return found, None
 
     def proposal_for(self, normal: NormalCoordinates, precision: Floats) -> Proposal:
         return self.proposal
@@ -80,12 +88,30 @@ def weighted_draws(
     rng: np.random.Generator,
 ) -> tuple[Floats, Floats]:
     """Independent draws, and each one's term of the normaliser: zero outside the domain."""
-    draws, mass = proposal.draw(count, rng), np.zeros(count)
+    draws = proposal.draw(count, rng)
+    return draws.points, _terms(draws, normal, precision)[0]
+
+
+def _terms(draws: Draws, normal: NormalCoordinates, precision: Floats) -> tuple[Floats, Quadrature]:
+    (rule, logs, inside), mass = (
+        _rule(draws, normal, np.eye(len(precision))),
+        np.zeros(len(draws.points)),
+    )
+    mass[inside] = rule.weights * np.exp(-exponents(normal, precision, rule.positions, logs))
+    return mass, rule
+
+
+def _rule(
+    draws: Draws, normal: NormalCoordinates, whitener: Floats
+) -> tuple[Quadrature, Logs, Booleans]:
+    """The draws that lie in the domain, their normal coordinates, and which they are."""
     inside = normal.metric.contains(draws.points)
-    points = draws.points[inside]
-    heights = np.exp(-exponents(normal, precision, points, normal.at(points)))
-    mass[inside] = draws.weights[inside] * heights
-    return draws.points, mass
+    points, logs = draws.points[inside], normal.at(draws.points[inside])
+    return (
+        Quadrature(logs.coordinates, draws.weights[inside], points, logs.jacobian, whitener),
+        logs,
+        inside,
+    )
 
 
 def effective_sample_size(mass: Floats) -> float:

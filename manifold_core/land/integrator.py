@@ -24,6 +24,17 @@ class Quadrature(NamedTuple):
         """exp(−½ uᵀΣ⁻¹u) dx at each node."""
         return self.weights * np.exp(-half_mahalanobis(self.coordinates, precision))
 
+    def pooled(self, other: "Quadrature") -> "Quadrature":
+        """The mean of two random rules about one mean, each counting by its number of nodes."""
+        share = len(self.weights) / (len(self.weights) + len(other.weights))
+        return Quadrature(
+            np.r_[self.coordinates, other.coordinates],
+            np.r_[share * self.weights, (1 - share) * other.weights],
+            np.r_[self.positions, other.positions],
+            np.r_[self.jacobian, other.jacobian],
+            self.whitener,
+        )
+
 
 class Integral(NamedTuple):
     """∫ exp(−½ uᵀΣ⁻¹u) dx."""
@@ -51,9 +62,17 @@ class Integrator(Protocol):
         """How many independent draws the rule is worth for a density with this Σ⁻¹."""
 
     def integrate(
-        self, normal: NormalCoordinates, precision: Floats, n_draws: int, tolerance: float | None
-    ) -> Integral:
-        """The normaliser. With a `tolerance`, work on until the relative error is within it."""
+        self,
+        normal: NormalCoordinates,
+        precision: Floats,
+        n_draws: int,
+        tolerance: float | None,
+        persist: bool = True,
+    ) -> tuple[Integral, Quadrature | None]:
+        """The normaliser. With a `tolerance`, work on until the relative error is within it.
+
+        Unless told to `persist`, stop once that is out of reach, and also return the new nodes.
+        """
 
     def proposal_for(self, normal: NormalCoordinates, precision: Floats) -> Proposal:
         """A distribution to draw importance samples of the component from."""

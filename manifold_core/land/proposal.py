@@ -4,20 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import chdtri, gammaln, ndtri
+from scipy.special import chdtri, gammaln, ndtri, softmax
 from scipy.stats import qmc
+from sklearn.cluster import kmeans_plusplus
 
 from manifold_core.arrays import Floats
 
-_KERNELS, _DEFENSIVE_KERNELS = 200, 120
-_BATCH = 2000
-_WIDE = 2.5
-# The Student's t parts: one that is nearly Gaussian, one with heavy tails, a wide one, and one
-# that spans all the data.
-_DEGREES_OF_FREEDOM = (30.0, 4.0, 3.0, 4.0)
-# The least share of the draws for the kernels, the defensive kernels and each t.
-_MIN_MIXING = np.array([0.04, 0.06, 0.0, 0.1, 0.04, 0.1])
-_MIXING_POINTS, _MIXING_ITERATIONS = 300, 15
+_MAX_PARTS, _MAX_POINTS, _ITERATIONS = 6, 2500, 3
+_POOLING = 8  # points on each axis, at which a part's own covariance counts as much as the pooled
+_UNIFORM_SHARE = 0.1
 
 
 class Draws(NamedTuple):
@@ -27,8 +22,17 @@ class Draws(NamedTuple):
     weights: Floats
 
 
+class Part(NamedTuple):
+    """One Student's t of the mixture."""
+
+    weight: float
+    mean: Floats
+    root: Floats  # the Cholesky factor of its scale
+    freedom: float
+
+
 class Proposal:
-    """Kernels that follow the points' shape, mixed with tails heavier than any LAND's.
+    """A mixture of Student's t's that follows the points' shape, with heavier tails than a LAND's.
 
     The paper draws from one Gaussian, whose weights have infinite variance once σ is large.
     """
@@ -39,91 +43,103 @@ class Proposal:
         weights: Floats,
         data: Floats,
         rng: np.random.Generator,
+        nearness: Floats | None = None,
         blur: float = 0.0,
     ) -> None:
         """Follow the weighted `points`, widened by `blur` to at most 4 times the volume.
 
-        Some draws go near any of the `data`. Otherwise a component could spread over
-        another's points, where it has no draws, and never pay for that mass.
+        Some draws go about the `data`, by each row's `nearness`. Otherwise a component could
+        spread over another's points, where it has no draws, and never pay for that mass.
         """
-        weights, dimension = weights / weights.sum(), points.shape[1]
-        self._mean = weights @ points
-        offsets = points - self._mean
-        covariance = (weights * offsets.T) @ offsets
-        # A component on few or coplanar points still has some width in every direction.
-        overall = data.var(axis=0) + 1e-6 * data.var(axis=0).mean()
-        covariance += np.diag(
-            1e-3 * np.diag(covariance) + (1e-6 + (weights**2).sum() ** 2) * overall
-        )
-        widening = np.minimum(blur**2, (4 ** min(2 / dimension, 1) - 1) * np.diag(covariance))
-        self._root = np.linalg.cholesky(covariance + np.diag(widening))
-        chosen = points[rng.choice(len(points), _KERNELS + _MIXING_POINTS, p=weights)]
-        own, typical = np.split(self._whiten(chosen), [_KERNELS])
-        self._centres = own, self._whiten(rng.choice(data, _DEFENSIVE_KERNELS))
-        self._bandwidth = _KERNELS ** (-1 / (dimension + 4))
-        white, origin, identity = self._whiten(data), np.zeros(dimension), np.eye(dimension)
-        spanning = np.linalg.cholesky(np.atleast_2d(np.cov(white.T, ddof=0)) + 0.3 * identity)
-        self._students: list[tuple[np.ndarray, np.ndarray]] = [
-            (origin, identity),
-            (origin, identity),
-            (origin, _WIDE * identity),
-            (white.mean(axis=0), spanning),
+        weights, uniform = weights / weights.sum(), np.full(len(data), 1 / len(data))
+        near = uniform if nearness is None else nearness / nearness.sum() + _UNIFORM_SHARE * uniform
+        spread = data.var(axis=0) + 1e-6 * data.var(axis=0).mean()
+        # Rows and their weights; then the most parts, their share, widening and degrees of freedom.
+        layers = [
+            (points, weights, _MAX_PARTS, 0.73, 1.0, 8.0),
+            (points, weights, 1, 0.03, 2.0, 3.0),
+            (data, near / near.sum(), _MAX_PARTS, 0.2, 1.4, 4.0),
+            (data, uniform, 1, 0.04, 1.0, 4.0),
         ]
-        self._mixing = self._fit_mixing(typical)
+        self._parts = [
+            Part(share * weight, mean, widening * root, freedom)
+            for rows, masses, count, share, widening, freedom in layers
+            for weight, mean, root in _gaussians(rows, masses, count, spread, blur, rng)
+        ]
 
     def draw(self, count: int, rng: np.random.Generator) -> Draws:
         """`count` independent draws, whose spread gives a standard error."""
-        return self._from_uniform(rng.random((count, len(self._mean) + 2)))
+        return self._from_uniform(rng.random((count, len(self._parts[0].mean) + 2)))
 
     def draw_evenly(self, count: int, rng: np.random.Generator) -> Draws:
         """`count` quasi-random draws, which leave fewer gaps for a fit to exploit."""
-        sobol = qmc.Sobol(len(self._mean) + 2, seed=rng)
+        sobol = qmc.Sobol(len(self._parts[0].mean) + 2, seed=rng)
         return self._from_uniform(sobol.random_base2((count - 1).bit_length())[:count])
 
-    def _fit_mixing(self, typical: Floats) -> Floats:
-        """The parts' shares, by EM on points that are `typical` of the target."""
-        densities = self._part_densities(typical) + 1e-300
-        mixing = np.full(len(densities), 1 / len(densities))
-        for _ in range(_MIXING_ITERATIONS):
-            mixing = mixing * (densities / (mixing @ densities)).mean(axis=1)
-        return _MIN_MIXING + (1 - _MIN_MIXING.sum()) * mixing
-
     def _from_uniform(self, uniform: Floats) -> Draws:
-        """The first column picks the part of the mixture, and the second a kernel or a radius."""
+        """The first column picks the part of the mixture, and the second a radius."""
         uniform = np.clip(uniform, 1e-12, None)
-        parts, picks = np.searchsorted(np.cumsum(self._mixing)[:-1], uniform[:, 0]), uniform[:, 1]
-        white = ndtri(uniform[:, 2:])
-        for part, centres in enumerate(self._centres):
-            rows = parts == part
-            picked = centres[(picks[rows] * len(centres)).astype(int)]
-            white[rows] = picked + self._bandwidth * white[rows]
-        for part, (mean, root) in enumerate(self._students):
-            rows, freedom = parts == part + len(self._centres), _DEGREES_OF_FREEDOM[part]
-            divisors = np.sqrt(chdtri(freedom, picks[rows]) / freedom)[:, None]
-            white[rows] = mean + white[rows] / divisors @ root.T
+        shares = np.array([part.weight for part in self._parts])
+        picks = np.searchsorted(np.cumsum(shares)[:-1], uniform[:, 0])
+        points = ndtri(uniform[:, 2:])
+        for pick, (_, mean, root, freedom) in enumerate(self._parts):
+            rows = picks == pick
+            divisors = np.sqrt(chdtri(freedom, uniform[rows, 1]) / freedom)[:, None]
+            points[rows] = mean + points[rows] / divisors @ root.T
+        heights = np.exp([student_log_density(points, *part[1:]) for part in self._parts])
+        return Draws(points, 1 / (shares @ heights * len(points)))
 
-        batches = np.array_split(white, 1 + len(white) // _BATCH)
-        density = np.concatenate([self._mixing @ self._part_densities(each) for each in batches])
-        weights = np.diag(self._root).prod() / (density * len(white))
-        return Draws(self._mean + white @ self._root.T, weights)
 
-    def _part_densities(self, white: Floats) -> Floats:
-        """(n_parts, n_points). A point that is a kernel's centre leaves that kernel out."""
-        dimension, parts = len(self._mean), []
-        for centres in self._centres:
-            exponents = cdist(white, centres, "sqeuclidean") / (2 * self._bandwidth**2)
-            heights = np.exp(-np.minimum(exponents, 200)) * (exponents > 1e-20)
-            parts.append(heights.mean(axis=1) / (np.sqrt(2 * np.pi) * self._bandwidth) ** dimension)
-        for freedom, (mean, root) in zip(_DEGREES_OF_FREEDOM, self._students, strict=True):
-            parts.append(np.exp(student_log_density(white, mean, root, freedom)))
-        return np.array(parts)
+def _gaussians(
+    points: Floats,
+    weights: Floats,
+    most: int,
+    spread: Floats,
+    blur: float,
+    rng: np.random.Generator,
+) -> list[tuple[float, Floats, Floats]]:
+    """A rough Gaussian mixture on weighted points, which scikit-learn's does not take.
 
-    def _whiten(self, points: Floats) -> Floats:
-        return np.linalg.solve(self._root, (points - self._mean).T).T
+    Returns each part's weight, mean and Cholesky factor.
+    """
+    if len(points) > _MAX_POINTS:
+        rows, counts = np.unique(
+            rng.choice(len(points), _MAX_POINTS, p=weights), return_counts=True
+        )
+        points, weights = points[rows], counts / _MAX_POINTS
+    centre, dimension, size = weights @ points, points.shape[1], 1 / (weights**2).sum()
+    points, count = points - centre, int(np.clip(size // (3 * dimension + 3), 1, most))
+    members = np.ones((1, len(points)))
+    if count > 1:
+        seeds = kmeans_plusplus(
+            points, count, sample_weight=weights, random_state=rng.integers(2**31)
+        )[0]
+        members = np.eye(count)[cdist(points, seeds).argmin(axis=1)].T
+    for iteration in range(_ITERATIONS):
+        masses = members * weights + 1e-100
+        totals = masses.sum(axis=1)
+        masses /= totals[:, None]
+        means = masses @ points
+        offsets = points - means[:, None]
+        covariances = (masses[:, None] * offsets.mT) @ offsets
+        own = 1 / (1 + _POOLING * dimension * (masses**2).sum(axis=1))[:, None, None]
+        covariances = own * covariances + (1 - own) * np.tensordot(totals, covariances, 1)
+        # A component on few or coplanar points still has some width in every direction.
+        variances = np.einsum("kdd->kd", covariances)
+        variances += 1e-3 * variances + (1e-6 + size**-2) * spread
+        variances += np.minimum(blur**2, (4 ** min(2 / dimension, 1) - 1) * variances)
+        roots = np.linalg.cholesky(covariances)
+        if count == 1 or iteration == _ITERATIONS - 1:
+            break
+        heights = [
+            student_log_density(points, *part, 30.0) for part in zip(means, roots, strict=True)
+        ]
+        members = softmax(np.array(heights) + np.log(totals)[:, None], axis=0)
+    return list(zip(totals, centre + means, roots, strict=True))
 
 
 def student_log_density(points: Floats, mean: Floats, root: Floats, freedom: float) -> Floats:
     """With `root` the Cholesky factor of the scale. SciPy's spends far longer on its checks."""
-    white, power = np.linalg.solve(root, (points - mean).T), (freedom + len(mean)) / 2
+    white, power = np.linalg.inv(root) @ (points - mean).T, (freedom + len(mean)) / 2
     constant = gammaln(power) - gammaln(freedom / 2) - len(mean) / 2 * np.log(np.pi * freedom)
     return constant - np.log(np.diag(root)).sum() - power * np.log1p((white**2).sum(0) / freedom)

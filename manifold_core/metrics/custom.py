@@ -85,10 +85,10 @@ class CustomMetric(BaseMetric):
     def _initialiser(self) -> Initialiser:
         field = self._field
         if self.n_features == 2:
-            return GraphInitialiser(field, lattice(field), batch_size=200)
+            return GraphInitialiser(field, lattice(field), min_batch=100)
         waypoints = qmc.Sobol(self.n_features, seed=0).random(_WAYPOINTS)
         roadmap = Roadmap.over(qmc.scale(waypoints, *field.extent.bounds))
-        return GraphInitialiser(field, roadmap.weighted(field), max(2000 // self.n_features**2, 4))
+        return GraphInitialiser(field, roadmap.weighted(field))
 
     def _evaluate(self, step: float, points: Floats) -> ArrayLike:
         # Rounding in the change of coordinates must not carry a point over the edge.

@@ -15,9 +15,11 @@ from manifold_core.geodesics.subspace import LiftedInitialiser, reduce_by_symmet
 from manifold_core.metrics.bspline import read_spline, read_spline_on_grid
 from manifold_core.metrics.kernel_sums import (
     KernelSums,
+    Reals,
     cutoff_for,
     gather,
     grid_points,
+    project,
     scratch_for,
 )
 from manifold_core.metrics.learned import LearnedMetric
@@ -50,6 +52,7 @@ class DensityMetric(LearnedMetric):
     name = "density"
     title = "Density"
     description = "Travel is cheap where points are dense, whichever way the axes lie."
+    rho_description = "The speed in a gap; on the data it is 1."
     _refinement = 1.5
 
     def log_density(self, points: ArrayLike) -> Floats:
@@ -77,11 +80,11 @@ class DensityMetric(LearnedMetric):
 
     @lazy
     def _field(self) -> TensorField:
-        return self._field_with(neglected=1e-4, tabulate=self._n_structured == 2)
+        return self._field_with(exact=False)
 
     @lazy
     def _exact_field(self) -> "DensityField":
-        return self._field_with(neglected=1e-12, tabulate=False)
+        return self._field_with(exact=True)
 
     @lazy
     def _initialiser(self) -> Initialiser:
@@ -106,19 +109,19 @@ class DensityMetric(LearnedMetric):
         assert isinstance(field, DensityField)
         return field._replace(extent=field.extent._replace(bounds=unbounded(n_axes)))
 
-    def _field_with(self, neglected: float, tabulate: bool) -> "DensityField":
+    def _field_with(self, exact: bool) -> "DensityField":
         """Beyond the cutoff, all the rows together add the `neglected` share of ρ to the speed."""
         cloud, data, n_axes = self._cloud, self._data, self._n_structured
         # Log density spreads more widely over the rows with each further axis.
-        power = min(2.0, 6 / n_axes)
+        power, neglected = min(2.0, 6 / n_axes), 1e-12 if exact else 1e-4
         cutoff = cutoff_for(1e3 * (neglected * min(self.rho, 1.0)) ** (-1 / power))
-        if tabulate:
+        if n_axes == 2 and not exact:
             sums = KernelSums.tabulated(data, _MOMENTS, _CELL, cutoff)
         elif n_axes <= 2:
-            sums = KernelSums.direct(data, np.ones(len(self.X)), cutoff)
+            sums = KernelSums.direct(data, np.ones(len(self.X)), cutoff, exact)
         else:
             centres, counts = cloud.structured_centres
-            sums = KernelSums.direct(centres.T / self.sigma, counts, cutoff)
+            sums = KernelSums.direct(centres.T / self.sigma, counts, cutoff, exact)
         sample = (cloud.sample + (cloud.centre - self._centre)) @ self._basis
         noise = np.median((sample[:, n_axes:] ** 2).sum(axis=1))
         factor = (self.sigma / cloud.radius) ** 2
@@ -147,8 +150,11 @@ class DensityField(NamedTuple):
     def jet(self, points: Floats, velocities: Floats, order: int) -> Jet:
         return _jet(self, points, velocities, order)
 
+    def unrounded(self) -> "DensityField":
+        return self._replace(sums=self.sums.unrounded())
+
     def inverse_on_grid(self, xs: Floats, ys: Floats) -> Floats:
-        if self.sums.counts.size:
+        if self.sums.points.size:
             return np.repeat(1 / self.tensor(grid_points(xs, ys)), 2).reshape(len(xs), len(ys), 2)
         return _inverse_on_grid(self, xs, ys)
 
@@ -194,11 +200,13 @@ def _inverse_on_grid(field: DensityField, xs: Floats, ys: Floats) -> Floats:
 def _log_density(field: DensityField, points: Floats, order: int) -> tuple[Floats, Floats, Floats]:
     """log p̃, with its gradient and Hessian as far as `order` asks."""
     (count, dimension), sums = points.shape, field.sums
-    n_axes, rows = len(sums.points), count if order else 0
+    n_axes, rows = len(sums.points) - 1, count if order else 0
     values, gradients = np.full(count, 1e-100), np.zeros((rows, dimension))
     hessians = np.zeros((rows, dimension, dimension))
-    if len(sums.counts):
-        _add_sums(sums, points, order, values, gradients, hessians)
+    if sums.rounded.size:
+        _add_sums(sums, sums.rounded, points, order, (values, gradients, hessians))
+    elif sums.points.size:
+        _add_sums(sums, sums.points, points, order, (values, gradients, hessians))
     tabulated = sums.spline.coefficients.size > 0
     moments = read_spline(sums.spline, _MOMENTS, points[: count if tabulated else 0], order)
     for n in range(len(moments)):
@@ -226,29 +234,27 @@ def _log_density(field: DensityField, points: Floats, order: int) -> tuple[Float
 
 @kernel
 def _add_sums(
-    sums: KernelSums,
-    points: Floats,
-    order: int,
-    values: Floats,
-    gradients: Floats,
-    hessians: Floats,
+    sums: KernelSums, rows: Reals, points: Floats, order: int, totals: tuple[Floats, Floats, Floats]
 ) -> None:
-    """Add the kernels of the rows outside the spline, and their derivatives, one by one."""
-    n_axes, (scratch, chosen) = len(sums.points), scratch_for(sums)
-    weight, term = scratch[n_axes], scratch[n_axes + 1]
+    """Add the kernels of the `rows` outside the spline, and their derivatives, to `totals`."""
+    (values, gradients, hessians), n_axes, zero = totals, len(rows) - 1, rows.dtype.type(0)
+    (scratch, chosen), products = scratch_for(rows), np.empty((2, n_axes + 4))
+    weight, pair = scratch[n_axes], (n_axes + 1, n_axes + 2)
     for p in range(len(points)):
-        count, height = gather(sums, points[p], scratch, chosen), 0.0
+        count, height = gather(sums, rows, points[p], scratch, chosen, 0), zero
         for n in range(count):
             height += weight[n]
         values[p] += height
-        for d in range(n_axes if order and count else 0):
-            offset, slope = scratch[d], 0.0
-            for n in range(count):
-                term[n] = weight[n] * offset[n]
-                slope += term[n]
-            gradients[p, d] = slope
-            for k in range(d + 1 if order == 2 else 0):
-                other, total = scratch[k], 0.0
+        for first in range(0, n_axes if order and count else 0, 2):
+            stop = min(first + 2, n_axes)
+            for d in range(first, stop):
+                offset, pull, slope = scratch[d], scratch[pair[d % 2]], zero
                 for n in range(count):
-                    total += term[n] * other[n]
-                hessians[p, d, k] = hessians[p, k, d] = total - (height if k == d else 0.0)
+                    pull[n] = weight[n] * offset[n]
+                    slope += pull[n]
+                gradients[p, d] = slope
+            project(scratch, count, pair, stop if order == 2 else 0, products)
+            for d in range(first, stop if order == 2 else 0):
+                for k in range(d + 1):
+                    hessians[p, d, k] = hessians[p, k, d] = products[d % 2, k]
+                hessians[p, d, d] -= height

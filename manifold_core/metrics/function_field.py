@@ -71,6 +71,9 @@ class FunctionField:
             *(np.ascontiguousarray(np.concatenate(part)) for part in zip(*parts, strict=True))
         )
 
+    def unrounded(self) -> "FunctionField":
+        return self
+
     def inverse_on_grid(self, xs: Floats, ys: Floats) -> Floats:
         return 1 / self.tensor(grid_points(xs, ys)).reshape(len(xs), len(ys), 2)
 

@@ -45,6 +45,7 @@ class LearnedMetric(BaseMetric):
     name: ClassVar[str]  # in `LAND(metric=…)` and in links
     title: ClassVar[str]
     description: ClassVar[str]
+    rho_description: ClassVar[str] = "Smaller makes empty space costlier."
     _refinement: ClassVar[float] = 1.0
 
     def __init__(self, X: Rows, sigma: float | None = None, rho: float | None = None) -> None:
@@ -126,7 +127,7 @@ class LearnedMetric(BaseMetric):
         check_offset(data)
         if len(data) == 2 and field.tensor(np.zeros((1, 2))).shape[1] <= 2:
             return EikonalInitialiser(field, self._refinement)
-        return GraphInitialiser(field, self._roadmap().weighted(field, self.sigma), batch_size=32)
+        return GraphInitialiser(field, self._roadmap().weighted(field, self.sigma))
 
 
 def as_cloud(X: Rows) -> PointCloud:

@@ -12,9 +12,11 @@ from manifold_core.geodesics.field import Extent, Jet, TensorField, unbounded
 from manifold_core.metrics.bspline import read_spline, read_spline_on_grid
 from manifold_core.metrics.kernel_sums import (
     KernelSums,
+    Reals,
     cutoff_for,
     gather,
     grid_points,
+    project,
     scratch_for,
 )
 from manifold_core.metrics.learned import LearnedMetric, Rows, Scales, as_cloud
@@ -46,6 +48,7 @@ class LocalMetric(LearnedMetric):
     name = "local"
     title = "Local variance"
     description = "Travel is cheap along the axes on which nearby points vary."
+    rho_description = "The least variance: it caps a gap's cost."
 
     @classmethod
     def default_scales(cls, X: Rows) -> Scales:
@@ -94,20 +97,20 @@ class LocalMetric(LearnedMetric):
 
     @lazy
     def _field(self) -> TensorField:
-        return self._field_with(neglected=1e-3, tabulate=self.n_features == 2)
+        return self._field_with(exact=False)
 
     @lazy
     def _exact_field(self) -> TensorField:
-        return self._field_with(neglected=1e-12, tabulate=False)
+        return self._field_with(exact=True)
 
-    def _field_with(self, neglected: float, tabulate: bool) -> "LocalField":
+    def _field_with(self, exact: bool) -> "LocalField":
         """Beyond the cutoff, all the rows together add the `neglected` share of ρ."""
-        data, rho = self._data, self.rho / self.sigma**2
+        data, rho, neglected = self._data, self.rho / self.sigma**2, 1e-12 if exact else 1e-3
         cutoff = cutoff_for(30 * len(self.X) / (neglected * rho))
-        if tabulate:
+        if self.n_features == 2 and not exact:
             sums = KernelSums.tabulated(data, _MOMENTS, _CELL, cutoff)
         else:
-            sums = KernelSums.direct(data, np.ones(len(self.X)), cutoff)
+            sums = KernelSums.direct(data, np.ones(len(self.X)), cutoff, exact)
         return LocalField(Extent(unbounded(self.n_features), data, cutoff, 1 / rho), sums, rho)
 
 
@@ -125,8 +128,11 @@ class LocalField(NamedTuple):
     def jet(self, points: Floats, velocities: Floats, order: int) -> Jet:
         return _jet(self, points, velocities, order)
 
+    def unrounded(self) -> "LocalField":
+        return self._replace(sums=self.sums.unrounded())
+
     def inverse_on_grid(self, xs: Floats, ys: Floats) -> Floats:
-        if self.sums.counts.size:
+        if self.sums.points.size:
             return 1 / self.tensor(grid_points(xs, ys)).reshape(len(xs), len(ys), 2)
         return _variance_on_grid(self, xs, ys)
 
@@ -142,8 +148,11 @@ def _jet(field: LocalField, points: Floats, velocities: Floats, order: int) -> J
     for n in range(len(moments)):
         for d in range(2):
             variance[n, d] += max(_central(moments, n, 0, d, points[n, d]), 0.0)
-    if len(field.sums.counts):
-        _add_sums(field.sums, points, velocities, order, variance, slopes, bends)
+    sums, jet = field.sums, Jet(variance, slopes, bends)
+    if sums.rounded.size:
+        _add_sums(sums, sums.rounded, points, velocities, order, jet)
+    elif sums.points.size:
+        _add_sums(sums, sums.points, points, velocities, order, jet)
     for n in range(len(moments) if order else 0):
         for d in range(2):
             x, share = points[n, d], (velocities[n, d] / variance[n, d]) ** 2
@@ -171,7 +180,7 @@ def _jet(field: LocalField, points: Floats, velocities: Floats, order: int) -> J
                     ]
             for k in range(dimension):
                 slopes[n, d, k] *= -momentum * variance[n, d]
-    return Jet(variance, slopes, bends)
+    return jet
 
 
 @kernel
@@ -195,49 +204,47 @@ def _variance_on_grid(field: LocalField, xs: Floats, ys: Floats) -> Floats:
 
 @kernel
 def _add_sums(
-    sums: KernelSums,
-    points: Floats,
-    velocities: Floats,
-    order: int,
-    variance: Floats,
-    slopes: Floats,
-    bends: Floats,
+    sums: KernelSums, rows: Reals, points: Floats, velocities: Floats, order: int, jet: Jet
 ) -> None:
-    """Add what the rows outside the spline contribute, one by one."""
-    dimension, (scratch, chosen) = points.shape[1], scratch_for(sums)
-    weight, term, blend = scratch[dimension], scratch[dimension + 1], scratch[dimension + 2]
+    """Add what the `rows` outside the spline contribute to S and its derivatives."""
+    (variance, slopes, bends), dimension, real = jet, points.shape[1], rows.dtype.type
+    (scratch, chosen), products = scratch_for(rows), np.empty((2, dimension + 4))
+    weight, blend = scratch[dimension], scratch[dimension + 1]
+    pair = dimension + 2, dimension + 3
+    for_slopes, for_bends = scratch[pair[0]], scratch[pair[1]]
+    shares, moments = np.empty(dimension), np.empty(dimension)
     for p in range(len(points)):
-        count = gather(sums, points[p], scratch, chosen)
-        if count == 0:
-            continue
-        total_weight = total_blend = 0.0
-        for n in range(count if order == 2 else 0):
-            blend[n] = 0.0
-            total_weight += weight[n]
-        for d in range(dimension):
-            offset = scratch[d]
-            first_moment = second_moment = 0.0
+        count = gather(sums, rows, points[p], scratch, chosen, 3 if order else 0)
+        for d in range(dimension if count else 0):
+            offset, moment = scratch[d], real(0)
             for n in range(count):
-                term[n] = weight[n] * offset[n] * offset[n]
-                first_moment += weight[n] * offset[n]
-                second_moment += term[n]
-            variance[p, d] += second_moment
-            for k in range(dimension if order else 0):
-                other, total = scratch[k], 0.0
-                for n in range(count):
-                    total += term[n] * other[n]
-                slopes[p, d, k] = total - (2 * first_moment if k == d else 0.0)
-            if order == 2:
-                share = (velocities[p, d] / variance[p, d]) ** 2
-                total_blend += share * second_moment
-                for n in range(count):
-                    blend[n] += share * term[n]
+                moment += weight[n] * offset[n] * offset[n]
+            moments[d] = moment
+            variance[p, d] += moment
+        if count == 0 or order == 0:
+            continue
+        # The shares c_d are scaled by the largest, which keeps them within single precision.
+        largest, total_weight, total_blend = 1e-300, real(0), 0.0
+        for d in range(dimension):
+            shares[d] = (velocities[p, d] / variance[p, d]) ** 2
+            largest, total_blend = max(largest, shares[d]), total_blend + shares[d] * moments[d]
+        for n in range(count):
+            blend[n] = real(0)
+            total_weight += weight[n]
         for d in range(dimension if order == 2 else 0):
-            share = (velocities[p, d] / variance[p, d]) ** 2
-            for k in range(d + 1):
-                shares = 2 * (share + (velocities[p, k] / variance[p, k]) ** 2)
-                offset, other, total = scratch[d], scratch[k], 0.0
-                for n in range(count):
-                    total += (blend[n] - shares * weight[n]) * offset[n] * other[n]
-                bends[p, d, k] = bends[p, k, d] = total
-            bends[p, d, d] += 2 * share * total_weight - total_blend
+            offset, share = scratch[d], real(shares[d] / largest)
+            for n in range(count):
+                blend[n] += share * offset[n] * offset[n]
+        for d in range(dimension):
+            offset, share, first_moment = scratch[d], real(4 * shares[d] / largest), real(0)
+            for n in range(count):
+                pull = weight[n] * offset[n]
+                for_slopes[n], for_bends[n] = pull * offset[n], pull * (blend[n] - share)
+                first_moment += pull
+            project(scratch, count, pair, dimension, products)
+            for k in range(dimension):
+                slopes[p, d, k] = products[0, k]
+                bends[p, d, k] += largest * products[1, k] / 2
+                bends[p, k, d] += largest * products[1, k] / 2
+            slopes[p, d, d] -= 2 * first_moment
+            bends[p, d, d] += 2 * shares[d] * total_weight - total_blend

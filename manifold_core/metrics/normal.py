@@ -12,6 +12,7 @@ from manifold_core.geodesics.eikonal.chart import Chart, read_chart
 from manifold_core.geodesics.eikonal.initialiser import EikonalInitialiser
 from manifold_core.geodesics.field import unpack
 from manifold_core.geodesics.relaxation import Curves
+from manifold_core.geodesics.subspace import lift_derivatives
 from manifold_core.threads import lazy
 
 if TYPE_CHECKING:
@@ -52,8 +53,14 @@ class NormalCoordinates:
         return self._by_curves(self.metric._locate(points))
 
     def _curves(self, ends: Floats) -> Curves:
-        starts = np.broadcast_to(self._source, ends.shape)
-        return self._solver.solve(starts, ends, self.discretisation, nodes=False).best
+        """Geodesics to `ends`, with their derivatives at the start on all the solver's axes."""
+        problem = self.metric._reduce(np.broadcast_to(self._source, ends.shape), ends)
+        curves = problem.solver.solve(
+            problem.starts, problem.ends, self.discretisation, nodes=False
+        )
+        if problem.starts.shape == ends.shape:
+            return curves.best
+        return lift_derivatives(curves.best, problem.axes @ self._basis)
 
     def _by_curves(self, ends: Floats) -> Logs:
         # u = −L R ∇L with R = M^(−½), where L is the distance as a function of the origin.
@@ -63,7 +70,7 @@ class NormalCoordinates:
         directions /= np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), 1e-300)
         bending = gradient[:, :, None] * gradient[:, None]
         bending += length[:, :, None] * (basis @ curves.hessian @ basis.T)
-        jacobian = -np.einsum("kdm,nm->ndk", slopes, length * gradient) - inverse_root @ bending
+        jacobian = -np.tensordot(length * gradient, slopes.T, 1) - inverse_root @ bending
         return Logs(length * directions, curves.converged, jacobian)
 
     @lazy

@@ -91,7 +91,7 @@ def test_a_normaliser_that_misses_its_tolerance_says_so(monkeypatch):
     monkeypatch.setattr(
         ImportanceIntegrator,
         "integrate",
-        lambda self, normal, precision, _, tolerance: integrate(self, normal, precision, 20, 0.01),
+        lambda self, normal, precision, *_: integrate(self, normal, precision, 20, 0.01),
     )
     with pytest.warns(ConvergenceWarning, match="integrates to 1 only to within"):
         model = LAND(sigma=1.0, rho=1.0).fit(np.random.default_rng(0).normal(size=(40, 3)))

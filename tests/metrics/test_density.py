@@ -52,7 +52,6 @@ def test_paths_in_many_dimensions_are_geodesics_of_the_whole_tensor():
     paths = metric.geodesics(X[:4], X[20:24])
     found = [reference.length_under(metric.matrix, curve, 4) for curve in paths.points]
     assert_allclose(paths.length, found, rtol=1e-3)
-    # Normal coordinates are solved on all 30 axes, with no use of the symmetry.
     whole = metric.normal_coordinates(X[0]).at(X[20]).coordinates
     assert np.linalg.norm(whole) == pytest.approx(paths.length[0], rel=2e-3)
     assert_allclose(metric.exp(X[:4], metric.log(X[:4], X[20:24])), X[20:24], atol=1e-6)

@@ -22,7 +22,7 @@ _AXES = np.eye(2)
 class EikonalInitialiser:
     """One solution from a source serves any number of ends."""
 
-    batch_size = 500
+    min_batch = 250
 
     def __init__(self, field: TensorField, refinement: float = 1.0) -> None:
         """`refinement` divides the cells over the data, for a metric that is steep beside it."""
