@@ -20,7 +20,7 @@ class NewtonSystem(NamedTuple):
     """The length's derivatives, with a row for each node of a batch of polylines."""
 
     gradient: Floats  # (n_nodes, D)
-    diagonal: Floats  # (n_nodes, D, D): the Hessian's diagonal blocks
+    diagonal: Floats  # (n_nodes, D, D): the lower triangles of the Hessian's diagonal blocks
     coupling: Floats  # the same shape: its blocks from each node to the next
     inertia: Floats  # (n_nodes,): how much damping weighs on each node
 
@@ -60,10 +60,11 @@ def linearise(
             span += step[k] ** 2
             bend = max(bend, abs(hessian[s, k, k]))
         for k in range(dimension):
-            pull[k] = push[k] = 0.0
+            momentum = force = 0.0
             for d in range(dimension):
-                pull[k] += entry(tensor, s, k, d, dimension) * step[d]
-                push[k] += step[d] * jacobian[s, d, k] / 4
+                momentum += entry(tensor, s, k, d, dimension) * step[d]
+                force += step[d] * jacobian[s, d, k]
+            pull[k], push[k] = momentum, force / 4
             square += step[k] * pull[k]
         length = np.sqrt(square)
         per_length, per_square, per_span = 1 / length, 1 / square, 1 / np.sqrt(span)
@@ -80,15 +81,16 @@ def linearise(
         for k in range(dimension):
             gradient[n, k] += (push[k] - pull[k]) * per_length
             gradient[n + 1, k] = (push[k] + pull[k]) * per_length
-            for m in range(dimension):
+            for m in range(k + 1):
                 by_midpoint = hessian[s, k, m] / 8 - push[k] * push[m] * per_square
                 by_step = entry(tensor, s, k, m, dimension) - pull[k] * pull[m] * per_square
                 mixed = jacobian[s, k, m] / 2 - pull[k] * push[m] * per_square
                 mirror = jacobian[s, m, k] / 2 - pull[m] * push[k] * per_square
-                diagonal[n, k, m] += (by_step + by_midpoint - mixed - mirror) * per_length
-                diagonal[n, k, m] += hold * tangent[k] * tangent[m]
+                held = hold * tangent[k] * tangent[m]
+                diagonal[n, k, m] += (by_step + by_midpoint - mixed - mirror) * per_length + held
                 diagonal[n + 1, k, m] = (by_step + by_midpoint + mixed + mirror) * per_length
                 coupling[n, k, m] = (by_midpoint - by_step - mixed + mirror) * per_length
+                coupling[n, m, k] = (by_midpoint - by_step + mixed - mirror) * per_length
 
 
 @kernel
@@ -120,46 +122,53 @@ def newton_step(
     """
     dimension = len(axes)
     gradient, diagonal, coupling, inertia = system
-    # Row k of a node: its block, then the coupling to the node before, then the right-hand side.
+    # A node's part of the LDLᵀ factor, times D: its own block with the pivots inverted, then the
+    # rows of the node before it, then the right-hand side.
     side = 2 * dimension
-    rows = np.zeros((last - first + 1, dimension, side + 1))
+    factors, scaled = np.empty((last - first + 1, side + 1, dimension)), np.empty(dimension)
+    factors[-1] = 0.0
     for i in range(last - first - 1, -1, -1):
         n = first + i
         for k in range(dimension):
-            for m in range(dimension):
-                rows[i, k, m] = diagonal[n, k, m]
-                rows[i, k, dimension + m] = coupling[max(n - 1, first), m, k]
-            rows[i, k, k] += damping * inertia[n]
-            rows[i, k, side] = -gradient[n, k]
-            for d in range(dimension):
-                factor = coupling[n, k, d]
-                rows[i, k, side] -= factor * rows[i + 1, d, side]
-                for m in range(dimension):
-                    rows[i, k, m] -= factor * rows[i + 1, d, dimension + m]
-        if i == 0:
-            break
-        for k in range(dimension):
-            if not rows[i, k, k] > 0:
+            for j in range(dimension):
+                scaled[j] = factors[i + 1, dimension + k, j] * factors[i + 1, j, j]
+            for r in range(k, dimension):
+                value = diagonal[n, r, k] - _dot(factors, i + 1, dimension + r, scaled, dimension)
+                factors[i, r, k] = value
+            factors[i, k, k] += damping * inertia[n]
+            factors[i, side, k] = -gradient[n, k] - _dot(factors, i + 1, side, scaled, dimension)
+            for r in range(dimension if i else 0):
+                factors[i, dimension + r, k] = coupling[n - 1, r, k]
+        for k in range(dimension if i else 0):
+            for j in range(k):
+                scaled[j] = factors[i, k, j] * factors[i, j, j]
+            for r in range(k, side + 1):
+                factors[i, r, k] -= _dot(factors, i, r, scaled, k)
+            if not factors[i, k, k] > 0:
                 return -1.0
-            scale = 1 / rows[i, k, k]
-            for column in range(side + 1):
-                rows[i, k, column] *= scale
-            for m in range(dimension):
-                if m != k:
-                    factor = rows[i, m, k]
-                    for column in range(side + 1):
-                        rows[i, m, column] -= factor * rows[i, k, column]
+            factors[i, k, k] = 1 / factors[i, k, k]
 
     saving = 0.0
     for k in range(dimension):
         move[first, k] = move[last, k] = 0.0
-        for m in range(dimension):
-            start_hessian[k, m] = rows[0, k, m]
-    for n in range(first + 1, last):
-        for k in range(dimension):
-            value = rows[n - first, k, side]
+        for m in range(k + 1):
+            start_hessian[k, m] = start_hessian[m, k] = factors[0, k, m]
+    for i in range(1, last - first):
+        n = first + i
+        for k in range(dimension - 1, -1, -1):
+            value = factors[i, side, k]
             for m in range(dimension):
-                value -= rows[n - first, k, dimension + m] * move[n - 1, m]
-            move[n, k] = value
-            saving -= gradient[n, k] * value / 2
+                value -= factors[i, dimension + m, k] * move[n - 1, m]
+            for m in range(k + 1, dimension):
+                value -= factors[i, m, k] * move[n, m]
+            move[n, k] = value * factors[i, k, k]
+            saving -= gradient[n, k] * move[n, k] / 2
     return max(saving, 0.0)
+
+
+@kernel
+def _dot(factors: Floats, node: int, row: int, vector: Floats, count: int) -> float:
+    total = 0.0
+    for j in range(count):
+        total += factors[np.uint64(node), np.uint64(row), j] * vector[j]
+    return total

@@ -78,6 +78,7 @@ class Posterior:
         diagonal, coupling, inertia = (
             values.reshape(count, 2 * size - 1, *values.shape[1:]) for values in state.system[1:]
         )
+        diagonal = np.tril(diagonal) + np.tril(diagonal, -1).mT
         damping = (state.damping[:, None] + 1e-9) * inertia
         blocks = _inverse_blocks(diagonal + damping[..., None, None] * np.eye(dimension), coupling)
         # A draw from N(0, s H⁻¹) is too long by s / 2 for each degree of freedom.

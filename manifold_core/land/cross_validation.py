@@ -17,7 +17,7 @@ from manifold_core.land.training import TrainingSet
 from manifold_core.threads import map_on_cores
 
 _CHECK_ROWS = 150
-_SMALL_ERROR = 0.015
+_SMALL_ERROR, _CONTENDING = 0.015, 0.05  # in the mean log-likelihood
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class FoldScore:
 
     start: Start  # where the fit ended
     held_out: Floats  # the log density of each test row
-    solver_errors: Floats  # how much each changes with the discretisation
+    solver_errors: Floats  # how much each changes with the discretisation, if that was measured
     normaliser_error: float  # relative
     diagnostics: dict[str, float] = field(default_factory=dict)  # see `training_diagnostics`
 
@@ -78,11 +78,12 @@ class CrossValidation:
         """The scores of a setting that has been scored."""
         scores = self.scores[setting]
         solver = np.concatenate([score.solver_errors for score in scores])
-        normaliser = np.linalg.norm([score.normaliser_error for score in scores]) / len(scores)
+        errors = [np.linalg.norm([score.normaliser_error for score in scores]) / len(scores)]
+        errors += [solver.mean(), standard_error(solver)] if len(solver) > 1 else []
         return HeldOut(
             np.concatenate([test for _, test in self._folds]),
             np.concatenate([score.held_out for score in scores]),
-            float(np.linalg.norm([solver.mean(), standard_error(solver), normaliser])),
+            float(np.linalg.norm(errors)),
         )
 
     def nearest(self, setting: ModelSetting, count: int = 1) -> list[ModelSetting]:
@@ -111,15 +112,20 @@ class CrossValidation:
         problem = self._method.problem(data, metric, setting.n_components, quality)
         warm = [self.scores[other][fold].start for other in starts]
         finalists = initialise(problem, setting.n_components, warm, cold)
-        if setting in self.scores and setting not in starts:
-            earlier = self.scores[setting][fold]
-            if finalists[0].objective <= earlier.start.objective:
-                return earlier
-
+        earlier = self.scores[setting][fold] if setting in self.scores and setting not in starts else None
+        # Cold starts are rough, so they are judged only once their means have moved.
+        if earlier and not cold and finalists[0].objective <= earlier.start.objective:
+            return earlier
         searched = search_means(finalists)
+        if earlier and searched.objective <= earlier.start.objective:
+            return earlier
+
         mixture, density = finish(searched)
-        held_out, changes = density.evaluate(self.X[test]).log_density, np.zeros(len(test))
-        for check in problem.options.checks:
+        held_out, changes = density.evaluate(self.X[test]).log_density, np.empty(0)
+        # Measuring the error costs as much as the fit. Far behind the best, one fold is enough.
+        best = max((each[fold].held_out.mean() for each in self.scores.values()), default=-np.inf)
+        is_checked = fold == 0 or held_out.mean() > best - _CONTENDING
+        for check in problem.options.checks if is_checked else ():
             other = density.rediscretised(check, data.points[:_CHECK_ROWS])
             changes = held_out - other.evaluate(self.X[test]).log_density
             # A coarser solver is cheap, and tends to overstate the error.

@@ -13,7 +13,7 @@ from scipy.special import softmax
 
 from manifold_core.arrays import Floats
 from manifold_core.checks import check_positive
-from manifold_core.folds import Folds, HeldOut
+from manifold_core.folds import Folds, HeldOut, compare
 from manifold_core.land.checks import (
     RandomState,
     check_count,
@@ -33,6 +33,7 @@ Criterion = Literal["held_out", "train", "posterior"]
 
 _WIDENINGS = 2
 _STEPS_ADDED = 3
+_NEAR = np.log(2)  # within this of a σ that was fitted afresh, its means are good starts
 _PRIOR_WIDTH = 1.0  # the standard deviation of log σ
 _RESAMPLES = 500
 
@@ -108,7 +109,8 @@ def sweep_sigma(
     ----------
     X : (n_samples, n_features)
     sigmas : by default 20 values (10 above 2-D) scaled to the data. If the best is then at an
-        end, the range is widened there, at most twice.
+        end, the range is widened there, at most twice. Above 2-D it stops two steps after the
+        likelihood has clearly begun to fall towards small σ.
     rho : by default the family's
     folds : a count, which always gives the same folds, or a scikit-learn splitter
     metric : a family's name, or an instance. A learned one gives the family and ρ. Any other has
@@ -132,26 +134,46 @@ def sweep_sigma(
             progress(share, sweep)
         return sweep
 
-    def score(setting: ModelSetting, share: float) -> SigmaSweep:
-        starts = validation.nearest(setting)
-        validation.score(setting, "fold", starts, cold=is_charted)
+    def score(setting: ModelSetting, share: float, cold: bool = False) -> SigmaSweep:
+        validation.score(setting, "fold", validation.nearest(setting), cold)
         return report(share)
 
     # From the most promising σ outwards, so that the first points on screen are the telling ones.
     outwards = sorted(settings, key=lambda each: abs(np.log(each.sigma / default.sigma) - 1e-6))
-    for done, setting in enumerate(outwards, 1):
-        sweep = score(setting, 0.9 * done / len(settings))
+    sweep, searched = score(outwards[0], 0.9 / len(settings), is_charted), [outwards[0].sigma]
+    for done, setting in enumerate(outwards[1:], 2):
+        if sigmas is None and not is_charted and _is_past_use(sweep, setting.sigma):
+            continue
+        cold = is_charted and all(abs(np.log(setting.sigma / each)) > _NEAR for each in searched)
+        searched += [setting.sigma] * cold
+        sweep = score(setting, 0.9 * done / len(settings), cold)
     for _ in range(_WIDENINGS if sigmas is None and len(settings) > 1 else 0):
         if sweep.curve.attrs["at_edge"]:
             values = sweep.curve["sigma"].to_numpy()
             edge, inner = values[:2] if sweep.curve[criterion].argmax() == 0 else values[:-3:-1]
             for sigma in edge * (edge / inner) ** np.arange(1, _STEPS_ADDED + 1):
                 sweep = score(default._replace(sigma=float(sigma)), 0.9)
-    # The objective in μ has many optima, so each solution is offered to both its neighbours.
+    # The objective in μ has many optima. About the peak each σ gets every start, and then each
+    # solution is offered to both its neighbours.
     ordered = sorted(validation.scores, key=lambda each: each.sigma) if is_charted else []
+    peak = int(sweep.curve[criterion].argmax())
+    for setting in ordered[max(peak - 1, 0) : peak + 2]:
+        if setting.sigma not in searched:
+            validation.score(setting, "fold")
     for neighbour, setting in [*pairwise(ordered), *pairwise(ordered[::-1])]:
         validation.score(setting, "fold", [neighbour], cold=False)
     return report(1.0)
+
+
+def _is_past_use(sweep: SigmaSweep, sigma: float) -> bool:
+    """Whether the curve is already low and falling on the way down to `sigma`.
+
+    Without a chart, the smallest σ take many times longer than all the others together.
+    """
+    scores, peak = sweep.held_out, int(sweep.curve["held_out"].argmax())
+    if peak < 2 or sigma > sweep.curve["sigma"][0] or scores[0].mean > scores[1].mean:
+        return False
+    return compare(scores[1], scores[peak]).verdict == "worse"
 
 
 def _settings(

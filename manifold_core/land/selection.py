@@ -82,13 +82,14 @@ class SettingSearch:
         node = self._climb(node, self._neighbours)
 
         best, family = self._setting(node), self._metrics[0]
-        held_out = self._validation.score(best, "fold", [best], cold=False)
         if self._rho is not None or not isinstance(family, type):
+            self._validation.score(best, "fold", [best], cold=False)
             return best
         counts = dict.fromkeys([count, node.n_components])
         flat = self._best([Node(family, each, 3, 1e4 * FLAT_RHO) for each in counts])
         setting = self._setting(self._climb(flat, self._along_count))
         rival = self._validation.score(setting, "fold", [setting], cold=False)
+        held_out = self._validation.score(best, "fold", [best], cold=False)
         lead = compare(held_out, rival).lead
         return best if lead > np.hypot(held_out.numerical_error, rival.numerical_error) else setting
 
