@@ -64,7 +64,8 @@ class CrossValidation:
         If it was scored before and is not among `starts`, a fold keeps its fit unless one of
         those does better on the training rows.
         """
-        key = repr([quality, cold, *(each.describe() for each in (setting, *starts))])
+        settings = [each.describe() for each in (setting, *starts)]
+        key = repr([quality, cold, setting in self.scores, *settings])
         scores = self._checkpoint.get(key)
         if scores is None:
             scores = self._checkpoint[key] = map_on_cores(
@@ -79,7 +80,10 @@ class CrossValidation:
         scores = self.scores[setting]
         solver = np.concatenate([score.solver_errors for score in scores])
         errors = [np.linalg.norm([score.normaliser_error for score in scores]) / len(scores)]
-        errors += [solver.mean(), standard_error(solver)] if len(solver) > 1 else []
+        if len(solver) > 1:
+            # The folds' errors are independent, so those not measured would partly cancel these.
+            share = len(solver) / sum(len(score.held_out) for score in scores)
+            errors.append(np.sqrt(share) * np.hypot(solver.mean(), standard_error(solver)))
         return HeldOut(
             np.concatenate([test for _, test in self._folds]),
             np.concatenate([score.held_out for score in scores]),
@@ -112,7 +116,9 @@ class CrossValidation:
         problem = self._method.problem(data, metric, setting.n_components, quality)
         warm = [self.scores[other][fold].start for other in starts]
         finalists = initialise(problem, setting.n_components, warm, cold)
-        earlier = self.scores[setting][fold] if setting in self.scores and setting not in starts else None
+        earlier = (
+            self.scores[setting][fold] if setting in self.scores and setting not in starts else None
+        )
         # Cold starts are rough, so they are judged only once their means have moved.
         if earlier and not cold and finalists[0].objective <= earlier.start.objective:
             return earlier
