@@ -18,12 +18,13 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _WORKER_NAME = "manifold-worker"
+_CORES = min(os.cpu_count() or 1, 8)
 _native_pools = cache(ThreadpoolController)
 
 
 def core_count() -> int:
     """How many threads are worth starting from here: one, inside a worker."""
-    return 1 if current_thread().name.startswith(_WORKER_NAME) else min(os.cpu_count() or 1, 8)
+    return 1 if current_thread().name.startswith(_WORKER_NAME) else _CORES
 
 
 def _pool(workers: int) -> ThreadPoolExecutor:

@@ -19,15 +19,15 @@ from manifold_core.geodesics.solver import GeodesicSolver
 from manifold_core.geodesics.spacing import measure
 from manifold_core.threads import map_on_cores
 
+N_LANDMARKS = 150
 _AGREEMENT = 0.015
-_LANDMARKS = 150
 _CANDIDATES = 4
 # A branch that leaves k times further back than its end is from the landmark is too long by about
 # 1 / 2k of the way between those two. k is chosen to keep that to a small share of the distance.
 _MIN_SETBACK, _MAX_SETBACK, _EXCESS = 1, 6, 0.003
 _BRANCH_NODES = 9
 _BATCH = 200
-_TRUNK = QUICK._replace(fineness=1.0, alternatives=1, tolerance=1e-4)
+_TRUNK = ROUGH._replace(alternatives=1)
 
 
 def distances_from(solver: GeodesicSolver, source: Floats, points: Floats) -> Floats:
@@ -47,7 +47,7 @@ def distances_from(solver: GeodesicSolver, source: Floats, points: Floats) -> Fl
 
 def _by_branches(solver: GeodesicSolver, source: Floats, points: Floats) -> Floats:
     is_landmark = np.zeros(len(points), bool)
-    is_landmark[np.random.default_rng(0).permutation(len(points))[:_LANDMARKS]] = True
+    is_landmark[np.random.default_rng(0).permutation(len(points))[:N_LANDMARKS]] = True
     landmarks, field = points[is_landmark], solver.field
     trunks = solver.solve(np.broadcast_to(source, landmarks.shape), landmarks, _TRUNK).best
     distances = np.zeros(len(points))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from manifold_core.arrays import Floats
+from manifold_core.arrays import Booleans, Floats
 from manifold_core.compiled import kernel
 from manifold_core.geodesics.field import TensorField, squared_norm
 from manifold_core.geodesics.polylines import Polylines, bisect, resample
@@ -27,6 +27,7 @@ class Measurement(NamedTuple):
     length: Floats  # of each line
     total_detail: Floats
     max_detail: Floats
+    is_coarse: Booleans  # whether a segment is so long that it may hide more than was seen
 
 
 def measure(field: TensorField, lines: Polylines) -> Measurement:
@@ -45,7 +46,7 @@ def resolve(field: TensorField, lines: Polylines, fineness: float, passes: int =
     """Respace until no segment hides much detail: a long one may take many passes."""
     measurement = measure(field, lines)
     spaced = respace(lines, measurement, fineness)
-    is_coarse = (measurement.max_detail > _RESOLVED) & (spaced.sizes <= _MAX_SEGMENTS)
+    is_coarse = measurement.is_coarse & (spaced.sizes <= _MAX_SEGMENTS)
     if passes == _MAX_PASSES or not is_coarse.any():
         return spaced
     coarse = np.flatnonzero(is_coarse)
@@ -69,6 +70,7 @@ def _measure(lines: Polylines, tensor: Floats, ceiling: float, weight: float) ->
     dimension, count, width = nodes.shape[1], len(offsets) - 1, tensor.shape[1]
     lengths, detail = np.empty(len(nodes) - count), np.empty(len(nodes) - count)
     length, total_detail, max_detail = np.zeros(count), np.zeros(count), np.zeros(count)
+    is_coarse, spans = np.zeros(count, np.bool_), np.empty_like(lengths)
     step, diagonal_stride = np.empty((1, dimension)), dimension + 1 if width > dimension else 1
     for c in range(count):
         for n in range(offsets[c], offsets[c + 1] - 1):
@@ -88,8 +90,11 @@ def _measure(lines: Polylines, tensor: Floats, ceiling: float, weight: float) ->
             variation = min(4 * (1 - lowest / ceiling), 1.0)
             detail[n - c] = weight * min(np.sqrt(span), 4.0) * variation + 1.2 * change
             length[c] += lengths[n - c]
+            spans[n - c] = span
         for n in range(offsets[c] - c, offsets[c + 1] - c - 1):
-            detail[n] += 6 * (lengths[n] + 1e-300) / (length[c] + 1e-300)
+            share = 6 * (lengths[n] + 1e-300) / (length[c] + 1e-300)
+            is_coarse[c] |= detail[n] + share * (spans[n] > 1) > _RESOLVED
+            detail[n] += share
             total_detail[c] += detail[n]
             max_detail[c] = max(max_detail[c], detail[n])
-    return Measurement(lengths, detail, length, total_detail, max_detail)
+    return Measurement(lengths, detail, length, total_detail, max_detail, is_coarse)

@@ -52,12 +52,15 @@ def reduce_by_symmetry(first: Floats, second: Floats, n_axes: int) -> tuple[Floa
 def lift_derivatives(curves: Curves, axes: Floats) -> Curves:
     """`curves` that were solved on the `axes` of `reduce_by_symmetry`, with derivatives on all.
 
-    Moving the start off those axes is taken to be like moving it along the last of them, less
-    the part that runs along the curve. That is exact for a constant metric, and near enough to
-    steer a search.
+    A move of the start off those axes is like one at right angles to the end, in the plane of the
+    last two, less what that gains along the curve. This is exact for a constant metric or a start
+    at that plane's origin, and otherwise near enough to steer a search.
     """
-    along = curves.gradient[:, 0, -1] ** 2 / np.maximum(curves.length, 1e-300)
+    angles = np.arctan2(*curves.lines.ends[:, -2:].T)
+    across = np.column_stack([np.cos(angles), -np.sin(angles)])
+    bend = np.einsum("nd,ndk,nk->n", across, curves.hessian[:, -2:, -2:], across)
+    slope = (across * curves.gradient[:, 0, -2:]).sum(axis=1)
+    bend += slope**2 / np.maximum(curves.length, 1e-300)
     off_axes = np.eye(axes.shape[2]) - axes.mT @ axes
-    hessian = axes.mT @ curves.hessian @ axes
-    hessian += (curves.hessian[:, -1, -1] + along)[:, None, None] * off_axes
+    hessian = axes.mT @ curves.hessian @ axes + bend[:, None, None] * off_axes
     return curves._replace(gradient=curves.gradient @ axes, hessian=hessian)

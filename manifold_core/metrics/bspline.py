@@ -6,7 +6,7 @@ The result is an exact sum under a kernel that is very nearly Gaussian, and the 
 moment. So a variance made from the moments keeps its relative accuracy, however small it is.
 """
 
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -36,22 +36,29 @@ class Spline(NamedTuple):
 
 def fit_spline(points: Floats, powers: Powers, cell: float, cutoff: float) -> Spline:
     """The spline for `points` (2, n_samples), out to `cutoff` beyond them."""
-    half, narrowed = int(cutoff / cell) + 3, 1 - 2 * cell**2 / 3
-    squares = (np.arange(-half, half + 1) * cell) ** 2 / narrowed
-    kurtosis = cell**4 / (360 * narrowed**2) * (squares**2 - 6 * squares + 3)
-    taps = np.exp(-squares / 2) * (1 + kurtosis) / np.sqrt(narrowed)
+    half = int(cutoff / cell) + 3
     # The half cell keeps the extreme points off cell borders, where rounding would pick the side.
     corner = points.min(axis=1) - 1.5 * cell
     rows, columns = ((points.max(axis=1) - corner) / cell).astype(np.int64) + 4
-    parts = np.array_split(points, min(core_count(), 1 + points.shape[1] // _POINTS_A_CORE), axis=1)
+    size = -(-points.shape[1] // min(core_count(), 1 + points.shape[1] // _POINTS_A_CORE))
 
-    def spread(part: Floats) -> Floats:
+    def spread(first: int) -> Floats:
+        xs, ys = points[:, first : first + size]
         binned = np.zeros((rows, columns, len(powers)))
-        _spread(part[0], part[1], powers, corner, 1 / cell, binned)
+        _spread(xs, ys, powers, corner, 1 / cell, binned)
         return binned.reshape(rows, -1)
 
-    binned = reduce(np.add, map_on_cores(spread, parts))
-    return Spline(_convolve(binned, powers, taps), corner - half * cell, 1 / cell)
+    binned = reduce(np.add, map_on_cores(spread, range(0, points.shape[1], size)))
+    return Spline(_convolve(binned, powers, _taps(half, cell)), corner - half * cell, 1 / cell)
+
+
+@lru_cache(maxsize=16)
+def _taps(half: int, cell: float) -> Floats:
+    """The corrected Gaussian on `half` cells to either side."""
+    narrowed = 1 - 2 * cell**2 / 3
+    squares = (np.arange(-half, half + 1) * cell) ** 2 / narrowed
+    kurtosis = cell**4 / (360 * narrowed**2) * (squares**2 - 6 * squares + 3)
+    return np.exp(-squares / 2) * (1 + kurtosis) / np.sqrt(narrowed)
 
 
 @kernel

@@ -15,6 +15,7 @@ from manifold_core.metrics.base import column_names
 from manifold_core.spread import inliers
 from manifold_core.threads import lazy
 
+MAX_CENTRES = 2000  # of the kernels that stand for the rows above 2-D
 _SAMPLE = 2000
 _MAX_AVERAGED = 30_000
 _MAX_WAYPOINTS, _SHORES = 750, 250
@@ -101,7 +102,7 @@ class PointCloud:
 
     @lazy
     def structured_centres(self) -> Quantised:
-        return quantise(self.structured, _SAMPLE)
+        return quantise(self.structured, MAX_CENTRES)
 
     @lazy
     def structured_roadmap(self) -> Roadmap:

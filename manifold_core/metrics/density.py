@@ -13,6 +13,7 @@ from manifold_core.geodesics.roadmaps import Roadmap
 from manifold_core.geodesics.solver import GeodesicSolver, Initialiser
 from manifold_core.geodesics.subspace import LiftedInitialiser, reduce_by_symmetry
 from manifold_core.metrics.bspline import read_spline, read_spline_on_grid
+from manifold_core.metrics.cloud import MAX_CENTRES
 from manifold_core.metrics.kernel_sums import (
     KernelSums,
     Reals,
@@ -22,7 +23,7 @@ from manifold_core.metrics.kernel_sums import (
     project,
     scratch_for,
 )
-from manifold_core.metrics.learned import LearnedMetric
+from manifold_core.metrics.learned import LearnedMetric, Rows, as_cloud
 from manifold_core.threads import lazy
 
 _MOMENTS = ((0, 0),)
@@ -54,6 +55,11 @@ class DensityMetric(LearnedMetric):
     description = "Travel is cheap where points are dense, whichever way the axes lie."
     rho_description = "The speed in a gap; on the data it is 1."
     _refinement = 1.5
+
+    @classmethod
+    def summed_shape(cls, X: Rows) -> tuple[int, int]:
+        cloud = as_cloud(X)
+        return min(len(cloud.X), MAX_CENTRES), min(cloud.X.shape[1], cloud.structure[0] + 2)
 
     def log_density(self, points: ArrayLike) -> Floats:
         """log p̃, which is 0 at a typical row. It levels off far from the data."""

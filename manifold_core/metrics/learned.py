@@ -87,6 +87,12 @@ class LearnedMetric(BaseMetric):
         """The ρ that gives the same metric on that `share` of the rows."""
         return rho
 
+    @classmethod
+    def summed_shape(cls, X: Rows) -> tuple[int, int]:
+        """How many rows, on how many axes, one node of a curve sums over above 2-D."""
+        n_rows, n_axes = as_cloud(X).X.shape
+        return n_rows, n_axes
+
     def refit(self, X: Rows) -> Self:
         """The same metric, learned from other rows."""
         cloud = as_cloud(X)

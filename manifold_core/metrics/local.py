@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from manifold_core.arrays import Floats
 from manifold_core.compiled import kernel
 from manifold_core.geodesics.field import Extent, Jet, TensorField, unbounded
+from manifold_core.geodesics.newton import Axes
 from manifold_core.metrics.bspline import read_spline, read_spline_on_grid
 from manifold_core.metrics.kernel_sums import (
     KernelSums,
@@ -165,22 +166,32 @@ def _jet(field: LocalField, points: Floats, velocities: Floats, order: int) -> J
                 bends[n, k, d] += mixed
                 for m in range(2):
                     bends[n, k, m] += share * _central(moments, n, 3 + k + m, d, x)
-
-    # Then, in place, the same for M = 1 / S.
-    for n in range(count):
-        for d in range(dimension):
-            variance[n, d] = 1 / variance[n, d]
-        for d in range(dimension if order else 0):
-            momentum = velocities[n, d] * variance[n, d]
-            for k in range(dimension if order == 2 else 0):
-                factor = 2 * momentum**2 * variance[n, d] * slopes[n, d, k]
-                for m in range(dimension):
-                    bends[n, k, m] = (bends[n, k, m] if d else -bends[n, k, m]) + factor * slopes[
-                        n, d, m
-                    ]
-            for k in range(dimension):
-                slopes[n, d, k] *= -momentum * variance[n, d]
+    if dimension == 2:
+        _invert((0, 1), jet, velocities, order)
+    else:
+        _invert(np.arange(dimension), jet, velocities, order)
     return jet
+
+
+@kernel
+def _invert(axes: Axes, jet: Jet, velocities: Floats, order: int) -> None:
+    """From S and its derivatives to those of M = 1 / S, in place."""
+    (tensor, slopes, bends), dimension = jet, len(axes)
+    for n in range(len(tensor)):
+        for d in range(dimension):
+            tensor[n, d] = 1 / tensor[n, d]
+    for n in range(len(tensor) if order else 0):
+        for k in range(dimension):
+            for m in range(dimension):
+                bends[n, k, m] = -bends[n, k, m]
+        for d in range(dimension):
+            momentum = velocities[n, d] * tensor[n, d]
+            for k in range(dimension):
+                factor = 2 * momentum**2 * tensor[n, d] * slopes[n, d, k]
+                for m in range(dimension):
+                    bends[n, k, m] += factor * slopes[n, d, m]
+            for k in range(dimension):
+                slopes[n, d, k] *= -momentum * tensor[n, d]
 
 
 @kernel

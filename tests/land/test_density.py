@@ -7,6 +7,7 @@ from scipy.stats import multivariate_normal, multivariate_t
 from sklearn.exceptions import ConvergenceWarning
 
 from manifold_core import LAND
+from manifold_core.land import component
 from manifold_core.land.importance import ImportanceIntegrator
 from manifold_core.land.proposal import Proposal
 from tests.metrics import reference
@@ -104,6 +105,24 @@ def test_a_sampled_normaliser_is_not_flattered_by_the_draws_that_fitted_it():
     model = LAND(sigma=1.0, rho=1e9, means_init=X.mean(axis=0)).preview(X)
     exact = np.sqrt(np.linalg.det(2 * np.pi * 1e9 * model.covariances_[0]))
     assert abs(model.normalisers_[0] - exact) < 3 * model.normaliser_errors_[0]
+
+
+def test_a_component_that_fresh_draws_catch_out_is_refitted_on_them(monkeypatch):
+    """Fitted on too few draws, Σ spreads between them. A flat metric shows where it should be."""
+    X = np.random.default_rng(0).normal(size=(300, 4))
+    fit_precision, calls = component.fit_precision, []
+
+    def misled(coordinates, *others):
+        calls.append(len(coordinates))
+        precision, log_normaliser = fit_precision(coordinates, *others)
+        return precision / (1 if len(coordinates) > 2000 else 30), log_normaliser
+
+    monkeypatch.setattr(component, "fit_precision", misled)
+    monkeypatch.setattr(component.Component, "adapted_integrator", lambda self, *_: self.integrator)
+    model = LAND(sigma=1.0, rho=1e9, background=False).fit(X)
+    assert max(calls) > 2000
+    assert_allclose(1e9 * model.covariances_[0], np.cov(X.T), atol=0.1)
+    assert model.is_normalised_
 
 
 def test_one_clusters_draws_also_find_mass_that_has_spread_to_another():

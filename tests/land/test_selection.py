@@ -15,8 +15,9 @@ from manifold_core.land import SigmaSweep, held_out_scores, suggest_n_components
 from manifold_core.land.cross_validation import CrossValidation, FoldScore
 from manifold_core.land.density import MixtureDensity
 from manifold_core.land.initialisation import Start
+from manifold_core.land.setting import Method, ModelSetting
 from manifold_core.land.training import TrainingSet
-from manifold_core.metrics import LocalMetric, Scales
+from manifold_core.metrics import DensityMetric, LocalMetric, Scales
 from tests.metrics import reference
 
 ARC = reference.arc(200, 0)
@@ -114,6 +115,24 @@ def test_a_sweep_keeps_each_rows_score_under_any_family():
     assert compare(*sweep.held_out).verdict == "better"
 
 
+def test_offering_a_start_again_keeps_a_better_fit_found_since():
+    validation = CrossValidation(ARC, 3, Method("maximum_likelihood", True, 0))
+    wide, narrow = (ModelSetting(1, LocalMetric, sigma, 1e-3) for sigma in (1.0, 0.07))
+    validation.score(wide, "fold")
+    objectives = []
+    for starts in ([wide], [], [wide]):
+        validation.score(narrow, "fold", starts, cold=not starts)
+        objectives.append(sum(score.start.objective for score in validation.scores[narrow]))
+    assert objectives[0] < objectives[1] <= objectives[2]
+
+
+def test_above_two_dimensions_the_curve_stops_once_small_sigmas_have_clearly_lost():
+    X = np.random.default_rng(0).normal(size=(90, 3))
+    curve = sigma_curve(X, folds=3, metric="density")
+    assert curve["sigma"][0] > 1.01 * DensityMetric.default_scales(X).sigma_range[0]
+    assert curve["region"][0] == "too small"
+
+
 def test_copies_of_a_row_stay_in_one_fold():
     X = np.repeat(ARC, 2, axis=0)
     for train, test in split(X, 5):
@@ -193,7 +212,11 @@ def test_the_training_rule_picks_the_peak_of_the_training_curve():
     model = LAND(rho=1e-3, criterion="train", folds=2).fit(ARC[:80])
     curve = sigma_curve(ARC[:80], rho=1e-3, folds=2, criterion="train")
     assert model.sigma_ == curve.attrs["best_sigma"]
-    assert curve["train"].max() - curve["train"][curve["sigma"] == model.sigma_].item() < 0.05
+    peak, chosen = curve.loc[curve["train"].idxmax()], curve.set_index("sigma").loc[model.sigma_]
+    assert peak["train"] - chosen["train"] <= np.hypot(
+        peak["numerical_error"], chosen["numerical_error"]
+    )
+    assert peak["sigma"] <= model.sigma_
 
 
 def test_text_is_not_taken_for_a_splitter():

@@ -46,15 +46,21 @@ def test_distances_ignore_the_number_of_rows_and_a_constant_column():
     assert_allclose(DensityMetric(padded).distance(padded[0], padded[1:20]), expected, rtol=2e-3)
 
 
-def test_paths_in_many_dimensions_are_geodesics_of_the_whole_tensor():
+def test_paths_in_many_dimensions_are_geodesics_of_the_whole_tensor(monkeypatch):
     X = reference.noisy_spiral(400, 30, 0.04, 0)[0]
     metric = DensityMetric(X)
     paths = metric.geodesics(X[:4], X[20:24])
     found = [reference.length_under(metric.matrix, curve, 4) for curve in paths.points]
     assert_allclose(paths.length, found, rtol=1e-3)
-    whole = metric.normal_coordinates(X[0]).at(X[20]).coordinates
-    assert np.linalg.norm(whole) == pytest.approx(paths.length[0], rel=2e-3)
+    normal = metric.normal_coordinates(X[0])
+    logs, exact = normal.at(X[20:24]), metric.log(X[0], X[20:24]) @ normal.root
+    assert_allclose(logs.coordinates, exact, atol=0.01 * np.linalg.norm(exact, axis=1).max())
     assert_allclose(metric.exp(X[:4], metric.log(X[:4], X[20:24])), X[20:24], atol=1e-6)
+    # On all 30 axes, with no use of the symmetry.
+    monkeypatch.delattr(DensityMetric, "_reduce")
+    whole = metric.normal_coordinates(X[0]).at(X[20:24])
+    assert_allclose(logs.coordinates, whole.coordinates, atol=1e-6)
+    assert np.linalg.norm(logs.jacobian - whole.jacobian) < 0.02 * np.linalg.norm(whole.jacobian)
     assert_allclose(pickle.loads(pickle.dumps(metric)).distance(X[:4], X[20:24]), paths.length)
 
 

@@ -38,7 +38,7 @@ def test_derivatives_match_finite_differences(family, dimension, far):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(60, dimension))
     X[:20] += far
-    field = family(X, 1.0, 0.1)._field
+    field = family(X, 1.0, 0.1)._field.unrounded()
     points, velocities = rng.normal(size=(2, 5, dimension))
     points[:2] += far
     jet = field.jet(points, velocities, 2)
@@ -48,6 +48,24 @@ def test_derivatives_match_finite_differences(family, dimension, far):
         assert_allclose(jet.jacobian[:, :, k], change, atol=1e-5 * np.abs(jet.jacobian).max())
         bend = np.einsum("nd,ndk->nk", velocities, after.jacobian - before.jacobian) / 2e-4
         assert_allclose(jet.hessian[:, k], bend, atol=1e-4 * np.abs(jet.hessian).max())
+
+
+@settings(max_examples=25)
+@given(
+    st.integers(3, 13), st.integers(2, 400), st.sampled_from([0, 8, 100, 1e5]), st.integers(0, 99)
+)
+def test_sums_in_blocks_and_single_precision_are_the_whole_sum(dimension, count, apart, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(count, dimension)) + apart * rng.integers(3, size=(count, 1))
+    points = X[rng.integers(count, size=30)] + rng.normal(size=(30, dimension)) / 2
+    metric, velocities = LocalMetric(X, 1.0, 1e-3), rng.normal(size=points.shape)
+    found = np.einsum("ndd->nd", metric.matrix(points, approximate=True))
+    assert_allclose(found, reference.tensor(X, points, 1.0, 1e-3), rtol=1e-3)
+    fields, located = (metric._field, metric._field.unrounded()), metric._locate(points)
+    for rounded, exact in zip(
+        *(field.jet(located, velocities, 2) for field in fields), strict=True
+    ):
+        assert_allclose(rounded, exact, atol=1e-3 * np.abs(exact).max())
 
 
 @pytest.mark.parametrize("name", ["arc", "spiral", "ring", "clusters"])

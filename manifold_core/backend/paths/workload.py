@@ -1,7 +1,7 @@
 """Which geodesics a web request may solve, and one job for those that it may not.
 
 The cost is estimated from sizes alone, so that a view is a job on every machine or on none. Its
-unit is one entry of one row's Hessian for one curve, about a quarter of a microsecond.
+unit is one entry of one row's Hessian for one curve, at most a tenth of a microsecond.
 """
 
 from dataclasses import dataclass
@@ -10,12 +10,12 @@ from typing import Any
 from manifold_core.backend.scales import MetricSpec, cloud_of, scales_of
 from manifold_core.backend.storage.cache import Call, cached
 from manifold_core.backend.storage.digests import digest
-from manifold_core.metrics import DensityMetric
+from manifold_core.geodesics.distances import N_LANDMARKS
+from manifold_core.metrics import FAMILIES
 
 MAX_REQUEST_COST = 8e6
 _MIN_CURVE_COST = 5000
 _SETUP_CURVES = 6  # weighing the graph, and drawing the metric
-_DENSITY_CENTRES = 2000
 
 
 def cost(spec: MetricSpec, n_curves: float) -> float:
@@ -28,9 +28,7 @@ def cost(spec: MetricSpec, n_curves: float) -> float:
     else:
         # A narrower kernel needs more nodes on each curve, and more steps.
         refinement = max(scales.sigma / spec.sigma, 1) ** 1.5
-        if spec.family == DensityMetric.name:
-            # It sums over a bounded number of centres, on the axes that hold structure.
-            n_rows, n_axes = min(n_rows, _DENSITY_CENTRES), min(n_axes, cloud.structure[0] + 2)
+        n_rows, n_axes = FAMILIES[spec.family].summed_shape(cloud)
     # Beyond ten axes, Newton's method also takes more steps.
     each = max(n_rows * n_axes**2 * max(n_axes / 10, 1), _MIN_CURVE_COST) * refinement
     return cloud.X.size + (_SETUP_CURVES + n_curves) * each
@@ -39,7 +37,7 @@ def cost(spec: MetricSpec, n_curves: float) -> float:
 def field_cost(spec: MetricSpec) -> float:
     """Of the distance to every row: whole curves to some, and short branches to the others."""
     n_rows = len(cloud_of(spec.data).X)
-    return cost(spec, min(n_rows, 200) + n_rows / 4)
+    return cost(spec, min(n_rows, N_LANDMARKS) + n_rows / 4)
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@
 import numpy as np
 
 from manifold_core.arrays import Floats, Integers
+from manifold_core.compiled import kernel
 from manifold_core.geodesics.discretisation import GridResolution
 from manifold_core.geodesics.eikonal.backtracking import backtrack, mark_cells
 from manifold_core.geodesics.eikonal.chart import Chart, build_chart
 from manifold_core.geodesics.eikonal.grid import graded_axis
 from manifold_core.geodesics.eikonal.marching import march
-from manifold_core.geodesics.field import TensorField
+from manifold_core.geodesics.field import Jet, TensorField, entry
 from manifold_core.geodesics.polylines import Polylines
 
 _ROUTING = GridResolution(cell=0.4, min_cells=24.0, max_nodes=600.0, growth=0.25, first_share=1.0)
@@ -16,7 +17,7 @@ _MIN_CELL = 0.2
 _MAX_MARKS, _MAX_PROBES = 512, 128
 _ROOM = 2.5  # about the data and the ends, for a route to swing through
 _TAILS = 8  # diameters about the data, which hold any density's mass
-_AXES = np.eye(2)
+_ALONG_AXES = np.tile(np.eye(2), (_MAX_PROBES, 1))
 
 
 class EikonalInitialiser:
@@ -41,7 +42,7 @@ class EikonalInitialiser:
 
     def routes(self, start: Floats, ends: Floats, alternatives: int) -> tuple[Polylines, Integers]:
         """An end beside the cut locus gets a route from either side, whatever `alternatives` is."""
-        low, high = self._box(np.vstack([start, ends]))
+        low, high = self._box(np.concatenate([start[None], ends]))
         xs, ys, inverse, source = self._grid(start, low - _ROOM, high + _ROOM, self._routing)
         offsets = ends - start
         lines, pairs = backtrack(
@@ -62,12 +63,8 @@ class EikonalInitialiser:
 
     def _widths(self, points: Floats) -> tuple[Floats, Floats]:
         """How far from each point the tensor changes along each axis, and how round it is."""
-        along = np.tile(_AXES, (len(points), 1))
-        tensor, _, hessian = self._field.jet(np.repeat(points, 2, axis=0), along, 2)
-        diagonal = tensor[::2]
-        bends = np.abs(hessian.reshape(-1, 8)[:, ::7]) / diagonal
-        widths = np.maximum(2 / np.sqrt(bends + 1e-9), self._min_size / 50)
-        return widths, diagonal.min(axis=1) / diagonal.max(axis=1)
+        jet = self._field.jet(np.repeat(points, 2, axis=0), _ALONG_AXES[: 2 * len(points)], 2)
+        return _widths_of(jet, self._min_size / 50)
 
     def _grid(
         self, source: Floats, low: Floats, high: Floats, resolution: GridResolution
@@ -82,3 +79,16 @@ class EikonalInitialiser:
             for d in range(2)
         )  # fmt: skip
         return xs - source[0], ys - source[1], self._field.inverse_on_grid(xs, ys), (i, j)
+
+
+@kernel
+def _widths_of(jet: Jet, min_width: float) -> tuple[Floats, Floats]:
+    """From a jet that has each point twice, with a unit velocity along either axis."""
+    widths, roundness = np.empty((len(jet.tensor) // 2, 2)), np.empty(len(jet.tensor) // 2)
+    for n in range(len(widths)):
+        diagonal = entry(jet.tensor, 2 * n, 0, 0, 2), entry(jet.tensor, 2 * n, 1, 1, 2)
+        roundness[n] = min(diagonal) / max(diagonal)
+        for d in range(2):
+            bend = abs(jet.hessian[2 * n + d, d, d]) / diagonal[d]
+            widths[n, d] = max(2 / np.sqrt(bend + 1e-9), min_width)
+    return widths, roundness
