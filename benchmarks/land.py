@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from benchmarks.harness import Row, measure, timed
-from benchmarks.samples import bent_sheet, points
+from benchmarks.samples import bent_sheet, components, points
 from manifold_core import LAND, default_scales, learn_metric, sigma_curve
 from manifold_core.arrays import Floats
 from manifold_core.land import suggest_n_components
@@ -63,17 +63,23 @@ def rows() -> Iterator[Row]:
     once = partial(measure, repeats=1)
     yield once("The same, N = 100,000", partial(sigma_curve, points("arc", 100_000)))
     yield Row("Automatic metric, K = 1, N = 300", timed(partial(LAND().fit, arc)), 120)
-    for shape, size in [("arc", 300), ("moons", 1000), ("spiral", 1000)]:
+    for shape, size in [("arc", 300), ("moons", 1000), ("spiral", 1000), ("rings", 1000)]:
         seconds = timed(partial(LAND("auto").fit, points(shape, size)))
         yield Row(f"Automatic metric and K, {shape}, N = {size:,}", seconds, 120)
     yield once("First density, moons, N = 1,000", partial(first_density, points("moons", 1000)), 60)
 
-    for size, dimension, goal in [(841, 5, 110), (8410, 5, None), (841, 10, 300)]:
-        sheet = bent_sheet(size, dimension)
+    tables = [
+        ("a bent sheet", bent_sheet(841, 5), 110), ("a bent sheet", bent_sheet(8410, 5), None),
+        ("a bent sheet", bent_sheet(841, 10), 300),
+        ("sleep EEG", components("sleep_eeg", 5, 841), 110),
+        ("Frey faces", components("frey_faces", 10, 841), 300),
+    ]  # fmt: skip
+    for title, X, goal in tables:
         for name, family in FAMILIES.items():
-            scales = family.default_scales(sheet)
+            scales = family.default_scales(X)
             model = LAND(3, scales.sigma, scales.rho, metric=name)
-            seconds = timed(partial(model.fit, sheet))
+            seconds = timed(partial(model.fit, X))
             note = f"the integral's standard error is {model.density_.integral_error:.1%}"
-            yield Row(f"Fit, {name}, {dimension}-D, K = 3, N = {size:,}", seconds, goal, note=note)
-    yield once("`score_samples` on the last, 841 points", partial(model.score_samples, sheet))
+            shape = "{:,} × {}".format(*X.shape)
+            yield Row(f"Fit, {name}, K = 3, {title}, {shape}", seconds, goal, note=note)
+    yield once("`score_samples` on the last, 841 points", partial(model.score_samples, X))

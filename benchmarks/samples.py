@@ -4,6 +4,7 @@ from pathlib import Path
 
 import anndata
 import numpy as np
+from sklearn.decomposition import PCA
 import pandas as pd
 import scipy.sparse
 
@@ -17,6 +18,12 @@ def points(shape: str, size: int, seed: int = 11) -> Floats:
     if size > SIZE_RANGE[1]:
         return np.vstack([points(shape, size // 10, seed + 100 * part) for part in range(10)])
     return np.ascontiguousarray(load_example(shape, size=size, seed=seed).features)
+
+
+def components(example: str, dimension: int, size: int) -> Floats:
+    """The leading principal components of a published example, with a mean variance of 1."""
+    scores = PCA(dimension, random_state=0).fit_transform(load_example(example).features[:size])
+    return scores / np.sqrt(scores.var(axis=0).mean())
 
 
 def bent_sheet(size: int, dimension: int) -> Floats:

@@ -53,12 +53,13 @@ class LocalMetric(LearnedMetric):
 
     @classmethod
     def default_scales(cls, X: Rows) -> Scales:
-        """σ is about twice the bandwidth of the best kernel density estimate; ρ follows from it."""
+        """σ spans the neighbours that the best kernel density estimate uses; ρ follows from it."""
         cloud = as_cloud(X)
         (n_axes, bandwidth), radius = cloud.structure, cloud.radius
-        # This kernel is round on every axis, so it must also span the noise between neighbours.
+        # A neighbour lies about one bandwidth away on each axis that holds structure. This kernel
+        # is round on every axis, so it must also span the noise on the others.
         noise = (cloud.distinct @ cloud.principal_axes[:, n_axes:]).var(axis=0).sum()
-        sigma = float(np.sqrt(4 * bandwidth**2 + noise))
+        sigma = float(np.sqrt(2 * max(n_axes, 2) * bandwidth**2 + noise))
         # Thin parts are also long, so the smaller σ is, the more a gap must cost to be avoided.
         typical = cls.typical_rho(cloud, sigma)
         rho = 0.04 * min(sigma / radius, 0.25) * typical
