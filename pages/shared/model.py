@@ -9,11 +9,6 @@ from ..common.export import python
 from ..common.settings import Choice, Integer, Number, View
 from .data import current_data, data_spec
 
-_RHO_HELP = {
-    "local": "The least variance: it caps a gap's cost.",
-    "density": "The speed in a gap; on the data it is 1.",
-}
-
 
 def scales(view: View) -> Scales:
     return scales_of(data_spec(view), view[METRIC])
@@ -71,7 +66,7 @@ RHO = Number(
     group="model",
     follows=("data", "metric"),
     implies={"metric": PAPER_FAMILY},
-    help=lambda view: _RHO_HELP.get(view[METRIC], "Smaller makes empty space costlier."),
+    help=lambda view: FAMILIES[view[METRIC]].rho_description,
 )
 K = Integer(
     "k",
