@@ -5,9 +5,9 @@ import warnings
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
-from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KernelDensity
 
 from manifold_core.arrays import Floats
@@ -43,12 +43,18 @@ def fit_gaussian_mixture_by_bic(X: Floats, max_components: int = 10) -> Gaussian
 def fit_kernel_density(X: Floats) -> KernelDensity:
     """A Gaussian kernel estimate whose bandwidth is cross-validated within `X`."""
     sample = X[np.random.default_rng(0).permutation(len(X))[:_MAX_BANDWIDTH_ROWS]]
-    grid = {"bandwidth": spread(X) * np.geomspace(0.02, 1.5, 16)}
-    folds = split(sample, min(5, len(np.unique(sample, axis=0))))
-    # One leaf makes the sums exact: the tree's own bounds lose the far tails to rounding.
-    search = GridSearchCV(KernelDensity(leaf_size=len(X)), grid, cv=folds, refit=False).fit(sample)
+    bandwidths, likelihoods = spread(X) * np.geomspace(0.02, 1.5, 16), np.zeros(16)
+    # `GridSearchCV` would work out the same distances for every bandwidth.
+    for train, test in split(sample, min(5, len(np.unique(sample, axis=0)))):
+        squares = cdist(sample[test], sample[train], "sqeuclidean")
+        nearest = squares.min(axis=1)
+        for n, width in enumerate(bandwidths):
+            heights = np.exp(-np.minimum((squares - nearest[:, None]) / (2 * width**2), 50))
+            logs = np.log(heights.sum(axis=1)) - nearest / (2 * width**2)
+            likelihoods[n] += (logs - X.shape[1] * np.log(width)).sum()
     # The best bandwidth shrinks at a known rate as the points grow in number.
-    bandwidth = search.best_params_["bandwidth"] * (len(sample) / len(X)) ** (1 / (X.shape[1] + 4))
+    bandwidth = bandwidths[likelihoods.argmax()] * (len(sample) / len(X)) ** (1 / (X.shape[1] + 4))
+    # One leaf makes the sums exact: the tree's own bounds lose the far tails to rounding.
     return KernelDensity(bandwidth=bandwidth, leaf_size=len(X)).fit(X)
 
 

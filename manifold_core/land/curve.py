@@ -110,7 +110,7 @@ def sweep_sigma(
     X : (n_samples, n_features)
     sigmas : by default 20 values (10 above 2-D) scaled to the data. If the best is then at an
         end, the range is widened there, at most twice. Above 2-D it stops two steps after the
-        likelihood has clearly begun to fall towards small σ.
+        held-out likelihood has clearly begun to fall towards small σ.
     rho : by default the family's
     folds : a count, which always gives the same folds, or a scikit-learn splitter
     metric : a family's name, or an instance. A learned one gives the family and ρ. Any other has
@@ -141,8 +141,9 @@ def sweep_sigma(
     # From the most promising σ outwards, so that the first points on screen are the telling ones.
     outwards = sorted(settings, key=lambda each: abs(np.log(each.sigma / default.sigma) - 1e-6))
     sweep, searched = score(outwards[0], 0.9 / len(settings), is_charted), [outwards[0].sigma]
+    may_stop = sigmas is None and not is_charted and criterion == "held_out"
     for done, setting in enumerate(outwards[1:], 2):
-        if sigmas is None and not is_charted and _is_past_use(sweep, setting.sigma):
+        if may_stop and _is_past_use(sweep, setting.sigma):
             continue
         cold = is_charted and all(abs(np.log(setting.sigma / each)) > _NEAR for each in searched)
         searched += [setting.sigma] * cold
