@@ -4,9 +4,9 @@ from pathlib import Path
 
 import anndata
 import numpy as np
-from sklearn.decomposition import PCA
 import pandas as pd
 import scipy.sparse
+from sklearn.decomposition import PCA
 
 from manifold_core import load_example
 from manifold_core.arrays import Floats
