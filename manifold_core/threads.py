@@ -40,7 +40,7 @@ def map_on_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[
     if min(cores, len(items)) <= 1:
         return [work(item) for item in items]
     # Five folds on two threads would leave a core idle for the last third of the time.
-    workers = len(items) if len(items) < 3 * cores else cores
+    workers = min(len(items), cores + 1) if len(items) < 3 * cores else cores
     with _pool(workers) as pool:
         return list(pool.map(work, items))
 

@@ -1,5 +1,6 @@
 """How finely the solvers work."""
 
+from math import inf
 from typing import NamedTuple
 
 
@@ -11,6 +12,7 @@ class GridResolution(NamedTuple):
     max_nodes: float  # on one axis, however small σ is
     growth: float  # of the cell, for each unit of distance from the source or the data
     first_share: float  # shrinks the first cells, whose error is the largest in the directions
+    reach: float = inf  # from the source, in σ; further out, cells grow over the data too
 
 
 class Discretisation(NamedTuple):
@@ -21,6 +23,10 @@ class Discretisation(NamedTuple):
     probes: int = 0  # relaxed curves that correct a chart's directions
     alternatives: int = 0  # further routes to relax for each pair, where they nearly tie
     tolerance: float = 1e-5  # the share of a curve's length that a further step may still save
+
+    def within(self, reach: float) -> "Discretisation":
+        """The same, for when only points within `reach` of the source matter."""
+        return self._replace(resolution=self.resolution._replace(reach=reach))
 
 
 # For normal coordinates, of which a fit needs very many. With so few nodes, a tighter tolerance

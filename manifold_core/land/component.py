@@ -19,6 +19,7 @@ from manifold_core.threads import lazy
 Estimator = Literal["maximum_likelihood", "riemannian", "least_squares"]
 
 _REGULARISATION = 0.01
+_REACH = 2.5  # root-mean-square radii of a component, which is 3.5 standard deviations if it is round
 
 
 @dataclass(frozen=True)
@@ -152,7 +153,11 @@ def fit_component(
     previous: Component | None = None,
 ) -> Component:
     """The best Σ at `mean` for points with `weights` that sum to 1, starting from `previous`."""
-    normal = problem.metric.normal_coordinates(mean, problem.stage.discretisation)
+    discretisation = problem.stage.discretisation
+    if problem.stage.is_local:
+        radius = np.sqrt((weights @ (problem.points - mean) ** 2).sum())
+        discretisation = discretisation.within(float(_REACH * radius / problem.metric.scale))
+    normal = problem.metric.normal_coordinates(mean, discretisation)
     logs = normal.at(problem.points)
     return _fit_covariance(problem, normal, logs, integrator, weights, previous)
 

@@ -29,6 +29,7 @@ class Stage:
     discretisation: Discretisation
     max_rows: int | None  # distinct points
     n_draws: int = 0  # importance samples for each component
+    is_local: bool = False  # whether a chart may be coarse far from its component's points
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def choose_options(
 
 def _charted_options(n_components: int, quality: Quality) -> FitOptions:
     """The more components there are, the shorter each is, and the less its mean needs a search."""
-    rough, fair = Stage(ROUGH, MAX_SEARCH_ROWS), Stage(FAIR, MAX_SEARCH_ROWS)
+    rough, fair = (Stage(each, MAX_SEARCH_ROWS, is_local=True) for each in (ROUGH, FAIR))
     if quality == "full":
         return FitOptions(
             GridIntegrator, rough, fair, Stage(FINE, None), n_landmarks=6 * n_components + 10,

@@ -1,7 +1,7 @@
 """Choosing the metric's family, σ, ρ and K by held-out likelihood."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +36,9 @@ class Node(NamedTuple):
     n_components: int
     octaves: float = 0.0
     relative_rho: float = 1.0
+
+
+Move = Callable[[Node], Node]
 
 
 def suggest_n_components(X: ArrayLike) -> int:
@@ -78,8 +81,8 @@ class SettingSearch:
         nodes = [self._best(self._first_nodes(metric, count)) for metric in self._metrics]
         leader = self._score(self._best(nodes))
         nodes = [node for node in nodes if compare(self._score(node), leader).verdict != "worse"]
-        node = self._best([self._climb(node, lambda n: self._along_sigma(n, 1)) for node in nodes])
-        node = self._climb(node, self._neighbours)
+        node = self._best([self._climb(node, self._along_sigma(1)) for node in nodes])
+        node = self._climb(node, self._along_rho() + self._along_sigma(0.5) + self._along_count())
 
         best, family = self._setting(node), self._metrics[0]
         if self._rho is not None or not isinstance(family, type):
@@ -87,7 +90,7 @@ class SettingSearch:
             return best
         counts = dict.fromkeys([count, node.n_components])
         flat = self._best([Node(family, each, 3, 1e4 * FLAT_RHO) for each in counts])
-        setting = self._setting(self._climb(flat, self._along_count))
+        setting = self._setting(self._climb(flat, self._along_count()))
         rival = self._validation.score(setting, "fold", [setting], cold=False)
         held_out = self._validation.score(best, "fold", [best], cold=False)
         lead = compare(held_out, rival).lead
@@ -110,32 +113,38 @@ class SettingSearch:
         default = Node(metric, count, 0, scales.rho / self._typical_rho(metric, scales.sigma))
         return [default, Node(metric, count, 1, _SMOOTH_RHO)]
 
-    def _along_sigma(self, node: Node, step: float) -> Iterator[Node]:
-        for octaves in (node.octaves + step, node.octaves - step):
-            if abs(octaves) <= _MAX_OCTAVES:
-                yield node._replace(octaves=octaves)
+    def _along_sigma(self, octaves: float) -> list[Move]:
+        def move(step: float, node: Node) -> Node:
+            moved = node._replace(octaves=node.octaves + step)
+            return moved if abs(moved.octaves) <= _MAX_OCTAVES else node
 
-    def _neighbours(self, node: Node) -> Iterator[Node]:
-        for rho in (node.relative_rho * 10, node.relative_rho / 10):
-            if _RHO_RANGE[0] <= rho <= _RHO_RANGE[1]:
-                yield node._replace(relative_rho=rho)
-        yield from self._along_sigma(node, 0.5)
-        yield from self._along_count(node)
+        return [partial(move, octaves), partial(move, -octaves)]
 
-    def _along_count(self, node: Node) -> Iterator[Node]:
-        step = 0 if self._n_components else max(node.n_components // 3, 1)
-        for change in (step, -step) if step else ():
-            count = np.clip(node.n_components + change, 1, self._max_components)
-            yield node._replace(n_components=int(count))
+    def _along_rho(self) -> list[Move]:
+        def move(factor: float, node: Node) -> Node:
+            moved = node._replace(relative_rho=node.relative_rho * factor)
+            return moved if _RHO_RANGE[0] <= moved.relative_rho <= _RHO_RANGE[1] else node
 
-    def _climb(self, node: Node, neighbours: Callable[[Node], Iterator[Node]]) -> Node:
-        """Step to the first neighbour whose lead is beyond the numerical errors, until none is."""
+        return [partial(move, 10), partial(move, 0.1)]
+
+    def _along_count(self) -> list[Move]:
+        def move(sign: int, node: Node) -> Node:
+            count = node.n_components + sign * max(node.n_components // 3, 1)
+            return node._replace(n_components=int(np.clip(count, 1, self._max_components)))
+
+        return [] if self._n_components else [partial(move, 1), partial(move, -1)]
+
+    def _climb(self, node: Node, moves: list[Move]) -> Node:
+        """Take the first move whose lead is beyond the numerical errors, until there is none.
+
+        The move that last gained is tried first.
+        """
         here = self._score(node)
-        for other in neighbours(node):
-            there = self._score(other)
+        for move in moves:
+            there = self._score(other := move(node))
             error = np.hypot(here.numerical_error, there.numerical_error)
             if there.mean - here.mean > max(error, _MIN_GAIN):
-                return self._climb(other, neighbours)
+                return self._climb(other, sorted(moves, key=lambda each: each is not move))
         return node
 
     def _best(self, nodes: list[Node]) -> Node:

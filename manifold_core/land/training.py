@@ -1,5 +1,7 @@
 """The rows of a fit, and all that is known of them before a metric is chosen."""
 
+from threading import Lock
+
 import numpy as np
 
 from manifold_core.arrays import Booleans, Floats
@@ -10,6 +12,8 @@ from manifold_core.threads import lazy
 
 MAX_SEARCH_ROWS = 2500
 _ROWS_PER_COMPONENT = 3
+# scikit-learn's EM is many small NumPy calls, and threads that run it at once fight over the GIL.
+_ONE_AT_A_TIME = Lock()
 
 
 class TrainingSet:
@@ -63,6 +67,8 @@ class TrainingSet:
         if n_components not in self._gaussian_partitions:
             # Repeats are capped, so that no Gaussian sits on one much-repeated point.
             repeats = np.minimum(self.counts[:MAX_SEARCH_ROWS], 3).astype(int) * ~self.is_isolated
-            mixture = fit_gaussian_mixture(np.repeat(points, repeats, 0), n_components, self.seed)
+            rows = np.repeat(points, repeats, 0)
+            with _ONE_AT_A_TIME:
+                mixture = fit_gaussian_mixture(rows, n_components, self.seed)
             self._gaussian_partitions[n_components] = mixture.predict_proba(points).T
         return self._gaussian_partitions[n_components]

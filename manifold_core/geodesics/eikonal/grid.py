@@ -34,17 +34,21 @@ def graded_axis(
     cell = min(resolution.cell, max(spread, size) / resolution.min_cells)
     limit = int(resolution.max_nodes)
     lower, upper = np.empty(limit), np.empty(limit)
-    growth = resolution.growth
+    growth, reach = resolution.growth, np.inf
     while True:
         # A step below the spacing of floats would never leave the source.
         near = max(min(first_cell, cell) / 3, 1e-13 * abs(source))
         first_cells = (near * resolution.first_share, near)
-        below = _walk(marks, source, first_cells, low, cell, growth, lower)
-        above = _walk(marks, source, first_cells, high, cell, growth, upper)
-        if below + above < limit:
+        below = _walk(marks, source, first_cells, low, cell, growth, reach, lower)
+        above = _walk(marks, source, first_cells, high, cell, growth, reach, upper)
+        if below + above >= limit:
+            cell *= 1.1
+            growth *= 1.02
+        elif reach > resolution.reach:
+            # Only now, so that the cells near the source are those of the whole grid.
+            reach = resolution.reach
+        else:
             return np.concatenate((lower[below:0:-1], upper[: above + 1])), below
-        cell *= 1.1
-        growth *= 1.02
 
 
 @kernel
@@ -55,6 +59,7 @@ def _walk(
     end: float,
     cell: float,
     growth: float,
+    reach: float,
     nodes: Floats,
 ) -> int:
     """Lay `nodes` from the source to past `end`; return the index of the last."""
@@ -65,9 +70,11 @@ def _walk(
         here = nodes[count - 1]
         after = min(np.searchsorted(marks, here), len(marks) - 1)
         gap = min(abs(marks[after] - here), abs(marks[max(after - 1, 0)] - here))
+        radius = abs(here - source)
+        if radius > reach:
+            gap = max(gap, margin + radius - reach)
         over_data = cell + growth * (max(gap - margin, 0.0) + max(gap - _FRINGE, 0.0))
         over_fringe = max(cell, 2.5 * growth) + 2 * growth * max(gap - _FRINGE, 0.0)
-        radius = abs(here - source)
         # Every bound must rise with `growth`, or some ends would be out of reach at any growth.
         near_source = min(
             first_cells[0] + max(0.7, growth) * radius, first_cells[1] + growth * radius
