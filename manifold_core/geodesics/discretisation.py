@@ -12,7 +12,7 @@ class GridResolution(NamedTuple):
     max_nodes: float  # on one axis, however small σ is
     growth: float  # of the cell, for each unit of distance from the source or the data
     first_share: float  # shrinks the first cells, whose error is the largest in the directions
-    reach: float = inf  # from the source, in σ; further out, cells grow over the data too
+    reach: float = inf  # from the source, in σ; further out, all cells grow faster
 
 
 class Discretisation(NamedTuple):

@@ -71,15 +71,13 @@ def _walk(
         after = min(np.searchsorted(marks, here), len(marks) - 1)
         gap = min(abs(marks[after] - here), abs(marks[max(after - 1, 0)] - here))
         radius = abs(here - source)
-        if radius > reach:
-            gap = max(gap, margin + radius - reach)
         over_data = cell + growth * (max(gap - margin, 0.0) + max(gap - _FRINGE, 0.0))
         over_fringe = max(cell, 2.5 * growth) + 2 * growth * max(gap - _FRINGE, 0.0)
         # Every bound must rise with `growth`, or some ends would be out of reach at any growth.
         near_source = min(
             first_cells[0] + max(0.7, growth) * radius, first_cells[1] + growth * radius
         )
-        size = min(over_data, over_fringe, near_source)
+        size = min(over_data, over_fringe, near_source) + growth * max(radius - reach, 0.0)
         nodes[count] = here + direction * size
         # Marching leaves the outermost two nodes alone.
         if count >= 4 and direction * (nodes[count - 2] - end) >= 0:
