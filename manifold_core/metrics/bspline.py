@@ -69,10 +69,10 @@ def _basis(t: float) -> Taps:
 
 
 @kernel
-def _basis_and_derivatives(t: float) -> tuple[Taps, Taps, Taps]:
-    s = 1 - t
-    first = -s * s / 2, t * (1.5 * t - 2), s * (2 - 1.5 * s), t * t / 2
-    return _basis(t), first, (s, 3 * t - 2, 1 - 3 * t, t)
+def _basis_and_derivatives(t: float, per_cell: float) -> tuple[Taps, Taps, Taps]:
+    s, a, b = 1 - t, per_cell, per_cell * per_cell
+    first = -a * s * s / 2, a * t * (1.5 * t - 2), a * s * (2 - 1.5 * s), a * t * t / 2
+    return _basis(t), first, (b * s, b * (3 * t - 2), b * (1 - 3 * t), b * t)
 
 
 @kernel
@@ -84,35 +84,47 @@ def read_spline(spline: Spline, powers: Powers, points: Floats, order: int) -> F
     table, per_cell, count = spline.coefficients, spline.per_cell, len(powers)
     values = np.zeros((len(points), 6 if order else 1, count))
     flat, stride = table.ravel(), table.shape[1] * count
-    lines = np.empty((3, 4 * count))
+    # A loop of a known length would be unrolled, and then not vectorised.
+    width, lines = 4 * table.shape[2], np.empty(12 * count)
     for n in range(len(points) if table.size else 0):
         x = (points[n, 0] - spline.origin[0]) * per_cell - 1
         y = (points[n, 1] - spline.origin[1]) * per_cell - 1
         if not (0 <= x < table.shape[0] - 3 and 0 <= y < table.shape[1] - 3):
             continue
-        along_x, along_y = _basis_and_derivatives(x - int(x)), _basis_and_derivatives(y - int(y))
         first = int(x) * stride + int(y) * count
-        for by_x in range(3 if order else 1):
-            w0, w1, w2, w3 = along_x[by_x]
-            for k in range(4 * count):
-                lines[by_x, k] = (
-                    w0 * flat[np.uint64(first + k)]
-                    + w1 * flat[np.uint64(first + stride + k)]
-                    + w2 * flat[np.uint64(first + 2 * stride + k)]
-                    + w3 * flat[np.uint64(first + 3 * stride + k)]
-                )
-        for part in range(6 if order else 1):
-            by_x, by_y = (0, 1, 0, 2, 1, 0)[part], (0, 0, 1, 0, 1, 2)[part]
-            w0, w1, w2, w3 = along_y[by_y]
-            factor = 1.0 if part == 0 else per_cell if part < 3 else per_cell * per_cell
+        if order == 0:
+            across, up = _basis(x - int(x)), _basis(y - int(y))
+            for k in range(width):
+                lines[k] = _blend(across, flat, first + k, stride)
             for m in range(count):
-                values[n, part, m] = factor * (
-                    w0 * lines[by_x, m]
-                    + w1 * lines[by_x, count + m]
-                    + w2 * lines[by_x, 2 * count + m]
-                    + w3 * lines[by_x, 3 * count + m]
-                )
+                values[n, 0, m] = _blend(up, lines, m, count)
+            continue
+        along_x, along_y = (
+            _basis_and_derivatives(x - int(x), per_cell),
+            _basis_and_derivatives(y - int(y), per_cell),
+        )
+        for k in range(width):
+            lines[k], lines[4 * count + k], lines[8 * count + k] = (
+                _blend(along_x[0], flat, first + k, stride),
+                _blend(along_x[1], flat, first + k, stride),
+                _blend(along_x[2], flat, first + k, stride),
+            )
+        for part in range(6):
+            by_x, by_y = (0, 1, 0, 2, 1, 0)[part], (0, 0, 1, 0, 1, 2)[part]
+            for m in range(count):
+                values[n, part, m] = _blend(along_y[by_y], lines, 4 * count * by_x + m, count)
     return values
+
+
+@kernel
+def _blend(taps: Taps, values: Floats, first: int, stride: int) -> float:
+    """The sum of four evenly spaced `values`, weighted by `taps`."""
+    return (
+        taps[0] * values[np.uint64(first)]
+        + taps[1] * values[np.uint64(first + stride)]
+        + taps[2] * values[np.uint64(first + 2 * stride)]
+        + taps[3] * values[np.uint64(first + 3 * stride)]
+    )
 
 
 @kernel
@@ -138,11 +150,9 @@ def read_spline_on_grid(spline: Spline, powers: Powers, xs: Floats, ys: Floats) 
         for k in range(len(line)):
             line[k] = w0 * r0[k] + w1 * r1[k] + w2 * r2[k] + w3 * r3[k]
         for b in range(len(ys)):
+            up = along_y[b, 0], along_y[b, 1], along_y[b, 2], along_y[b, 3]
             for m in range(count):
-                value = 0.0
-                for tap in range(4):
-                    value += along_y[b, tap] * line[np.uint64(columns[b] + tap * count + m)]
-                values[a, b, m] = value
+                values[a, b, m] = _blend(up, line, columns[b] + m, count)
     return values
 
 

@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike
 from manifold_core.arrays import Floats
 from manifold_core.compiled import kernel
 from manifold_core.geodesics.field import Extent, Jet, TensorField, unbounded
-from manifold_core.geodesics.newton import Axes
 from manifold_core.metrics.bspline import read_spline, read_spline_on_grid
 from manifold_core.metrics.kernel_sums import (
     KernelSums,
@@ -167,17 +166,14 @@ def _jet(field: LocalField, points: Floats, velocities: Floats, order: int) -> J
                 bends[n, k, d] += mixed
                 for m in range(2):
                     bends[n, k, m] += share * _central(moments, n, 3 + k + m, d, x)
-    if dimension == 2:
-        _invert((0, 1), jet, velocities, order)
-    else:
-        _invert(np.arange(dimension), jet, velocities, order)
+    _invert(jet, velocities, order)
     return jet
 
 
 @kernel
-def _invert(axes: Axes, jet: Jet, velocities: Floats, order: int) -> None:
+def _invert(jet: Jet, velocities: Floats, order: int) -> None:
     """From S and its derivatives to those of M = 1 / S, in place."""
-    (tensor, slopes, bends), dimension = jet, len(axes)
+    (tensor, slopes, bends), dimension = jet, velocities.shape[1]
     for n in range(len(tensor)):
         for d in range(dimension):
             tensor[n, d] = 1 / tensor[n, d]
