@@ -26,7 +26,7 @@ _CANDIDATES = 4
 # 1 / 2k of the way between those two. k is chosen to keep that to a small share of the distance.
 _MIN_SETBACK, _MAX_SETBACK, _EXCESS = 1, 6, 0.003
 _BRANCH_NODES = 9
-_BATCH = 200
+_BATCH = 100
 _TRUNK = ROUGH._replace(alternatives=1)
 
 

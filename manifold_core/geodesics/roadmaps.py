@@ -24,6 +24,7 @@ _STENCIL = [step for step in product(range(4), range(-3, 4)) if gcd(*step) == 1 
 # Which neighbours are linked. The far ones spare a path the zigzag that thin data makes costly.
 _RANKS = np.array([1, 2, 3, 4, 5, 6, 7, 9, 11, 14, 18, 24, 34, 50, 80])
 _MAX_SAMPLES = 8
+_FIRST_BLOCKERS = 32
 _STEEP, _DEAR = 3, 5  # times the median edge's length, for each unit of span and in all
 _MAX_BRIDGES, _MAX_SAVING, _BRIDGE_TOLERANCE = 48, 4, 1e-3
 
@@ -130,13 +131,15 @@ def _relative_neighbours(squares: Floats, near: Integers) -> Booleans:
     count = len(squares)
     is_edge = np.zeros((count, count), np.bool_)
     for i in range(count):
-        for j in range(i):
-            # Nearly every pair is ruled out by one of the first's nearest neighbours.
-            is_blocked = False
-            for tried in range(1, near.shape[1] + count):
-                k = near[i, tried] if tried < near.shape[1] else tried - near.shape[1]
-                if max(squares[k, i], squares[k, j]) < squares[i, j]:
-                    is_blocked = True
-                    break
-            is_edge[i, j] = is_edge[j, i] = not is_blocked
+        # Nearly every pair is ruled out by one of the first's nearest neighbours.
+        is_open, own = np.ones(i, np.bool_), squares[i]
+        for k in near[i, 1:_FIRST_BLOCKERS]:
+            apart, other = own[k], squares[k]
+            for j in range(i):
+                is_open[j] &= max(apart, other[j]) >= own[j]
+        for j in np.flatnonzero(is_open):
+            blockers, other = 0, squares[j]
+            for k in range(count):
+                blockers += max(own[k], other[k]) < own[j]
+            is_edge[i, j] = is_edge[j, i] = blockers == 0
     return is_edge
