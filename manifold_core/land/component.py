@@ -158,7 +158,8 @@ def fit_component(
     discretisation = problem.stage.discretisation
     if problem.stage.is_local:
         radius = np.sqrt((weights @ (problem.points - mean) ** 2).sum())
-        discretisation = discretisation.within(float(_REACH * radius / problem.metric.scale))
+        # Its mass reaches about one length scale of the metric further than its points.
+        discretisation = discretisation.within(float(1 + _REACH * radius / problem.metric.scale))
     normal = problem.metric.normal_coordinates(mean, discretisation)
     logs = normal.at(problem.points)
     return _fit_covariance(problem, normal, logs, integrator, weights, previous)
