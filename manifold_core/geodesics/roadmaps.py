@@ -137,9 +137,9 @@ def _relative_neighbours(squares: Floats, near: Integers) -> Booleans:
             apart, other = own[k], squares[k]
             for j in range(i):
                 is_open[j] &= max(apart, other[j]) >= own[j]
-        for j in np.flatnonzero(is_open):
-            blockers, other = 0, squares[j]
+        for end in np.flatnonzero(is_open):
+            blockers, other = 0, squares[end]
             for k in range(count):
-                blockers += max(own[k], other[k]) < own[j]
-            is_edge[i, j] = is_edge[j, i] = blockers == 0
+                blockers += max(own[k], other[k]) < own[end]
+            is_edge[i, end] = is_edge[end, i] = blockers == 0
     return is_edge

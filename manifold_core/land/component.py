@@ -19,9 +19,8 @@ from manifold_core.threads import lazy
 Estimator = Literal["maximum_likelihood", "riemannian", "least_squares"]
 
 _REGULARISATION = 0.01
-_REACH = (
-    2.5  # root-mean-square radii of a component, which is 3.5 standard deviations if it is round
-)
+# In a component's root-mean-square radii: 3.5 standard deviations, if it is round.
+_REACH = 2.5
 
 
 @dataclass(frozen=True)

@@ -116,9 +116,8 @@ class CrossValidation:
         problem = self._method.problem(data, metric, setting.n_components, quality)
         warm = [self.scores[other][fold].start for other in starts]
         finalists = initialise(problem, setting.n_components, warm, cold)
-        earlier = (
-            self.scores[setting][fold] if setting in self.scores and setting not in starts else None
-        )
+        is_rival = setting in self.scores and setting not in starts
+        earlier = self.scores[setting][fold] if is_rival else None
         # Cold starts are rough, so they are judged only once their means have moved.
         if earlier and not cold and finalists[0].objective <= earlier.start.objective:
             return earlier
