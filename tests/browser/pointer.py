@@ -4,6 +4,7 @@ from tests.browser.waiters import read_plot, wait_for_rest, wait_for_timers
 
 # Plotly looks for the hovered point at most this often.
 HOVER_MILLISECONDS = 50
+CLEAR_PIXELS = 5
 
 
 def pixels_of(page, place, within="body"):
@@ -23,7 +24,7 @@ def pixels_of(page, place, within="body"):
 def extreme(page, within, pick, axis=0):
     """The pixels and the id of the row that is drawn at the "min" or "max" across (0) or down (1).
 
-    No other row can hide that one.
+    In a scene a click takes the marker in front, so rows that touch another are passed over.
     """
     wait_for_rest(page)
     place, row_id = read_plot(
@@ -31,8 +32,11 @@ def extreme(page, within, pick, axis=0):
         f"""{{
             const rows = plot._fullData.find(trace => trace.customdata);
             const places = Array.from(rows.x, (x, i) => [x, rows.y[i], rows.z?.[i] ?? 0]);
-            const pixels = places.map(place => explorer.plotly.pixelsOf(plot, place)[{axis}]);
-            const i = pixels.indexOf(Math.{pick}(...pixels));
+            const pixels = places.map(explorer.plotly.projection(plot));
+            const isClear = ([x, y]) => !rows.z
+                || pixels.filter(([u, v]) => Math.hypot(u - x, v - y) < {CLEAR_PIXELS}).length < 2;
+            const best = Math.{pick}(...pixels.filter(isClear).map(pixel => pixel[{axis}]));
+            const i = pixels.findIndex(pixel => pixel[{axis}] === best);
             return [places[i], rows.hovertext[i]];
         }}""",
         within,
