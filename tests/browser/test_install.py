@@ -11,10 +11,12 @@ from pathlib import Path
 
 import grimp
 import pytest
+from numba.core.caching import _CacheLocator
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from playwright.sync_api import expect
 
+from manifold_core.compiled import _CACHE_FOLDER
 from manifold_core.data import load_example
 from tests.browser.waiters import wait_for_job, wait_for_plot, wait_for_rest
 from tests.servers import ROOT, Server
@@ -47,6 +49,19 @@ def install(requirement, folder):
     (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     run(*pip, "install", "--quiet", "--no-deps", "--no-index", "--no-build-isolation", requirement)
     return site
+
+
+def lend_kernels(site, home):
+    """Put the checkout's compiled kernels where an install looks, all but LL-LVM's.
+
+    Compiling the others again would take minutes.
+    """
+    compiled = Path(_CACHE_FOLDER)
+    for source in ROOT.glob("manifold_core/**/__init__.py"):
+        paths = (source, site / source.relative_to(ROOT))
+        ours, theirs = (_CacheLocator.get_suitable_cache_subpath(path) for path in paths)
+        if (compiled / ours).is_dir() and source.parent.name != "lllvm":
+            shutil.copytree(compiled / ours, home / "kernels" / compiled.name / theirs)
 
 
 def contents(site):
@@ -119,6 +134,7 @@ def test_a_read_only_install_does_the_main_job_from_any_folder(site, tmp_path, h
         environment / "bin/manifold-explorer",
     ]
     arguments = ("points.csv", "--prefix", "/class")
+    lend_kernels(site, home)
     run("chmod", "-R", "a-w", site)
     before = set(site.rglob("*"))
     try:
