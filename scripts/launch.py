@@ -20,7 +20,8 @@ ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 OLDEST_PYTHON = (3, 11)
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+# The headless shell opens a page in half the time, as it has no window to furnish.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 
 def succeeds(*command: str | Path) -> bool:
@@ -61,7 +62,7 @@ def get_browser() -> None:
     # The system's package brings the libraries that it needs, which Playwright's build does not.
     if not installed_browser() and shutil.which("apt-get") and os.geteuid() == 0:
         succeeds("apt-get", "update", "-qq")
-        succeeds("apt-get", "install", "-qq", "-y", "--no-install-recommends", "chromium")
+        succeeds("apt-get", "install", "-qq", "-y", "--no-install-recommends", BROWSERS[0])
     if not installed_browser() and not succeeds(PYTHON, "-m", "playwright", "install", "chromium"):
         sys.exit("Could not get a browser for the tests. Install Chromium and try again.")
 
